@@ -23,13 +23,16 @@ import (
 type fileSource struct {
 	file   *files.File
 	keys   *spec.Load
+	reader *record.Reader
+	// line is that of the last row given, and 0 once there are no more.
+	line   int64
 	fields []fileField
-	habits func() (*column.Habits, error)
+	// unreadable takes a record that does not divide into the fields.
+	unreadable diverter
+	habits     func() (*column.Habits, error)
 	// guesses are the columns that create_table would give the fields.
 	guesses func() ([]column.Column, error)
 	lengths func() (table.Lengths, error)
-	// place is that of the record being read.
-	place *record.Place
 }
 
 // A fileField turns one field into a value.
@@ -68,7 +71,7 @@ func (f *flowRun) loadKeys(from *spec.From) (*spec.Load, *database.Table, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	keys.Bulk = f.spec.To.Bulk
+	keys.Bulk, keys.ExtraColumns = f.spec.To.Bulk, f.spec.To.ExtraColumns
 	if headerless && from.Verbatim && len(from.Fields) == 0 && keys.KeepIdentity != nil {
 		keys.KeepIdentity = new(true) // as for BULK INSERT, the file has that field even if the writer drops it
 	}
@@ -84,111 +87,112 @@ func (f *flowRun) readFile(from *spec.From, use func(Rows) error) error {
 	if err != nil {
 		return err
 	}
-	options := table.ReadOptions(*keys, target)
+	options := table.ReadOptions(*keys, target, f.lacksTable)
 	options.Range, options.LastLine = from.Range, from.LastLine
-	assumesCommas := keys.Delimiter == "" && options.Delimiter != "" && !options.NoHeader && !options.Verbatim
-	if assumesCommas && f.lacksTable { // as a load that creates its table, and as the next copy will read it
-		options.Delimiter = ""
-	}
+	options.OnlyColumns = options.OnlyColumns && len(f.spec.Steps) == 0 && f.spec.To.Errors == spec.RouteFail // else any field may be wanted
 	reader, in, err := f.startReading(file, &options, from.Fields)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if header := reader.Names(); assumesCommas && reader.Delimiter() != "" && len(header) == 1 {
-		if at := strings.IndexAny(header[0], ";|\t"); at >= 0 {
-			return fmt.Errorf(`%s: its header has no comma, and holds %q: set delimiter to that, or to "," if the file has one column`, file.Path, header[0][at:at+1])
-		}
-	}
 	keys.Delimiter = spec.Template(reader.Delimiter())
-	rows := Rows{Columns: reader.Names(), origin: origin{spelling: keys.Text, fields: map[string]*fileField{}}}
-	if len(rows.Columns) == 0 {
-		if err := f.checkEmpty(from, file, options); err != nil {
-			return err
-		}
+	rows := Rows{origin: origin{spelling: keys.Text}}
+	if rows.Columns, err = f.columnsOf(from, file, reader.Header(), options); err != nil {
+		return err
 	}
-	types := reader.Header().Types
-	hasOwnNames := reader.Header().IsSparse || types != nil
-	if len(from.Fields) > 0 && !hasOwnNames || len(rows.Columns) == 0 {
-		rows.Columns = options.Columns
+	s := f.newFileSource(file, keys, reader, options)
+	if rows.fields, err = f.declareFields(s, from, rows.Columns); err != nil {
+		return err
 	}
-	s := &fileSource{file: file, keys: keys, place: &reader.Header().Place, fields: make([]fileField, len(rows.Columns))}
-	s.habits = sync.OnceValues(func() (*column.Habits, error) {
+	rows.next, rows.file = s.rows(f.ctx, in), s
+	return use(rows)
+}
+
+func (f *flowRun) newFileSource(file *files.File, keys *spec.Load, reader *record.Reader, options record.Options) *fileSource {
+	another := func() *record.Reader {
 		again, _ := record.NewReader(options) // the options have passed
-		return s.learnHabits(f.ctx, again, reader.Names())
-	})
-	s.guesses = sync.OnceValues(func() ([]column.Column, error) {
-		again, _ := record.NewReader(options)
-		return table.GuessFields(f.ctx, keys, file, again, !f.lacksTable)
-	})
-	s.lengths = sync.OnceValues(func() (table.Lengths, error) {
-		again, _ := record.NewReader(options)
-		return table.MeasureFields(f.ctx, file, again)
-	})
-	raw := Rows{Columns: []string{"error_record"}}
-	unreadable := f.diverter(from.Errors, raw)
-	for i, name := range rows.Columns {
+		return again
+	}
+	s, first := &fileSource{file: file, keys: keys, reader: reader}, reader.Names()
+	s.habits = sync.OnceValues(func() (*column.Habits, error) { return s.learnHabits(f.ctx, another(), first) })
+	s.guesses = sync.OnceValues(func() ([]column.Column, error) { return table.GuessFields(f.ctx, keys, file, another(), !f.lacksTable) })
+	s.lengths = sync.OnceValues(func() (table.Lengths, error) { return table.MeasureFields(f.ctx, file, another()) })
+	return s
+}
+
+// declareFields gives a source a field for each column, with its type and its route for errors, and returns them by name.
+func (f *flowRun) declareFields(s *fileSource, from *spec.From, columns []string) (map[string]*fileField, error) {
+	raw, byName := Rows{Columns: []string{"error_record"}}, map[string]*fileField{}
+	s.fields, s.unreadable = make([]fileField, len(columns)), f.diverter(from.Errors, raw)
+	for i, name := range columns {
 		field := &s.fields[i]
-		field.source, field.name, field.divert, rows.fields[name] = s, name, unreadable, field
+		field.source, field.name, field.divert, byName[name] = s, name, s.unreadable, field
 		var declared spec.Field
 		if at := slices.IndexFunc(from.Fields, func(field spec.Field) bool { return names.Same(field.Name, name) }); at >= 0 {
 			declared = from.Fields[at]
 		}
-		if types != nil {
+		if types := s.reader.Header().Types; types != nil {
 			field.ownType = types[i]
 		}
 		if declared.Errors != "" {
 			field.divert = f.diverter(declared.Errors, raw)
 		}
 		if err := field.declare(declared, from.KeepNulls); err != nil {
-			return fmt.Errorf("field %s: %w", name, err)
+			return nil, fmt.Errorf("field %s: %w", name, err)
 		}
 	}
-	row, aligner := make([]expr.Value, len(rows.Columns)), aligner{names: reader.Names()}
-	rows.next = func() ([]expr.Value, error) {
-		for {
-			rec, err := reader.Next()
+	return byName, nil
+}
+
+// rows returns the function that reads the next row, and sends each bad record before it on its route.
+func (s *fileSource) rows(ctx context.Context, in *files.Input) func() ([]expr.Value, error) {
+	row, aligner := make([]expr.Value, len(s.fields)), aligner{names: s.reader.Names()}
+	return func() ([]expr.Value, error) {
+		for s.line = 0; ; {
+			rec, err := s.reader.Next()
 			if rec != nil && rec.NewHeader != nil && !aligner.follow(rec.NewHeader.Names) {
-				return nil, fmt.Errorf("%s has parts with different fields, which a load can take and a copy cannot%s: set members", file.Path, s.place.At(0, ""))
+				return nil, fmt.Errorf("%s has parts with different fields, which a load can take and a copy cannot%s: set members", s.file.Path, rec.NewHeader.Place.At(0, ""))
 			}
+			isWhole := false
 			if bad, ok := errors.AsType[*record.Error](err); ok && bad.Rejectable {
-				_, err = s.divert(unreadable, rec, bad.Column, err)
+				_, err = s.divert(s.unreadable, rec, bad.Column, err)
 			} else if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
 				if _, err = in.Finish(); err != nil {
-					return nil, table.Blame(f.ctx, file, err)
+					return nil, table.Blame(ctx, s.file, err)
 				}
 				return nil, nil
 			} else if err != nil {
-				return nil, table.Blame(f.ctx, file, err)
-			} else if whole, failure := s.convert(row, rec, aligner.align(rec.Fields)); whole {
+				return nil, table.Blame(ctx, s.file, err)
+			} else if isWhole, err = s.convert(row, rec, aligner.align(rec.Fields)); isWhole {
+				s.line = rec.Line
 				return row, nil
-			} else {
-				err = failure
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	return use(rows)
 }
 
-// checkEmpty judges a file in which the reader found no names.
-func (f *flowRun) checkEmpty(from *spec.From, file *files.File, options record.Options) error {
+// columnsOf names the fields of a file, and judges one in which the reader found none.
+func (f *flowRun) columnsOf(from *spec.From, file *files.File, header *record.Header, options record.Options) ([]string, error) {
 	hasHeader := len(from.Fields) == 0
 	if from.Header != nil {
 		hasHeader = *from.Header
 	}
-	if hasHeader && !from.AllowEmpty && (len(from.Fields) == 0 || f.isBlank(file, options.Encoding)) {
-		if from.Range != "" {
-			return fmt.Errorf("the range %s of %s is empty, and should have a header: check range, or, if that means no rows, set allow_empty", from.Range, file.Path)
-		}
-		return fmt.Errorf("%s is empty, and should have a header, so it may be incomplete: if an empty file means no rows, set allow_empty", file.Path)
+	what := file.Path
+	if from.Range != "" {
+		what = "the range " + from.Range + " of " + what
 	}
-	if len(options.Columns) == 0 {
-		return fmt.Errorf("%s is empty, so its columns are unknown: name them with `fields`", file.Path)
+	switch {
+	case len(header.Names) > 0 && (len(from.Fields) == 0 || header.IsSparse || header.Types != nil):
+		return header.Names, nil
+	case len(header.Names) == 0 && hasHeader && !from.AllowEmpty && (len(from.Fields) == 0 || f.isBlank(file, options.Encoding)):
+		return nil, fmt.Errorf("%s is empty, and should have a header, so it may be incomplete: if that means no rows, set allow_empty", what)
+	case len(options.Columns) == 0:
+		return nil, fmt.Errorf("%s is empty, so its columns are unknown: name them with `fields`", what)
 	}
-	return nil
+	return options.Columns, nil
 }
 
 // isBlank tells a file with no text from one that has only the header which `fields` replace.
@@ -239,6 +243,14 @@ func (s *fileSource) divert(route diverter, rec *record.Record, column string, c
 	return route([]expr.Value{expr.NewString(string(rec.Raw))}, column, fmt.Errorf("%s: %w", s.file.Path, cause))
 }
 
+// locate gives a value that does not fit its file and line, unless the file was read to its end first. s may be nil.
+func (s *fileSource) locate(cause error) error {
+	if fault, ok := errors.AsType[*column.Error](cause); ok && s != nil && s.line > 0 {
+		return fmt.Errorf("%s: line %d: %w%s", s.file.Path, s.line, fault, s.reader.Header().Place.At(s.line, ""))
+	}
+	return cause
+}
+
 // convert reports whether the record stays in the flow.
 func (s *fileSource) convert(row []expr.Value, rec *record.Record, fields []record.Field) (_ bool, err error) {
 	for i := range s.fields {
@@ -249,7 +261,7 @@ func (s *fileSource) convert(row []expr.Value, rec *record.Record, fields []reco
 		if !ofValue {
 			return false, err
 		}
-		if goOn, err := s.divert(s.fields[i].divert, rec, fault.Column, fmt.Errorf("line %d: %w%s", rec.Line, err, s.place.At(rec.Line, fault.Column))); !goOn {
+		if goOn, err := s.divert(s.fields[i].divert, rec, fault.Column, fmt.Errorf("line %d: %w%s", rec.Line, err, s.reader.Header().Place.At(rec.Line, fault.Column))); !goOn {
 			return false, err
 		}
 	}

@@ -17,6 +17,8 @@ const MaxRowsetRows = 1_000_000
 type Rows struct {
 	Columns []string
 	origin
+	// file is set while each row comes from the record that it read last.
+	file *fileSource
 	// next returns a row that is valid until the next call and must not be changed, or nil after the last.
 	next func() ([]expr.Value, error)
 }
@@ -72,7 +74,7 @@ func (rows Rows) First() Rows {
 
 // through passes each row to change, which returns nil to drop it.
 func (rows Rows) through(columns []string, change func([]expr.Value) ([]expr.Value, error)) Rows {
-	return Rows{Columns: columns, origin: rows.origin, next: func() ([]expr.Value, error) {
+	return Rows{Columns: columns, origin: rows.origin, file: rows.file, next: func() ([]expr.Value, error) {
 		for {
 			row, err := rows.next()
 			if row == nil || err != nil {

@@ -97,7 +97,7 @@ func (f *flowRun) newWriter(rows Rows, divert diverter) (*table.ValueWriter, err
 	writer.UseDefaults, writer.Sift = !to.KeepNulls, to.Errors != spec.RouteFail
 	writer.Habits = func(i int) (*column.Habits, error) { return rows.fields[rows.Columns[i]].habits() }
 	writer.Refused = func(row []expr.Value, column string, cause error) error {
-		_, err := divert(row, column, rows.from.explain(rows.Columns, row, cause))
+		_, err := divert(row, column, rows.from.explain(rows.Columns, row, rows.file.locate(cause)))
 		return err
 	}
 	return writer, nil

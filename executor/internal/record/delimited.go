@@ -19,8 +19,6 @@ type delimited struct {
 		names []string
 		layout
 	}
-	// headerText is set if it has several names. Files that were joined into one repeat it.
-	headerText []byte
 	clues
 	// searched and quotesSearched are the last blocks in which markers and closing quotes were looked for.
 	searched, quotesSearched int64
@@ -68,7 +66,7 @@ func newDelimited(options Options) (Format, error) {
 }
 
 func (d *delimited) Start(file io.Reader) (Header, error) {
-	d.layout, d.headerText, d.clues = layout{trim: d.options.Trim}, d.headerText[:0], clues{}
+	d.layout, d.clues = layout{trim: d.options.Trim}, clues{}
 	header, err := d.start(file, d.findHeader)
 	header.Delimiter = string(d.delimiter)
 	return header, err

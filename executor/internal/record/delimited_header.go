@@ -164,6 +164,8 @@ func (d *delimited) chooseHeader(delimiters [][]byte) (candidate, error) {
 		return best, fatal(firstFault)
 	case bestScore == 0 && byName:
 		return best, d.noHeader()
+	case d.options.ExpectsCommas && len(delimiters) > 1 && best.delimiter[0] != ',':
+		return best, errorAt(best.line, `the line holds %q: set delimiter to that, or to "," if it is part of a value`, best.delimiter)
 	case rival.delimiter != nil:
 		return best, errorAt(best.line, "both %q and %q could divide the fields: set delimiter", best.delimiter, rival.delimiter)
 	}

@@ -24,7 +24,9 @@ type lines struct {
 	splitTrailer func(line []byte) [][]byte
 
 	header Header
-	record Record
+	// headerText is set if it has several names. Files that were joined into one repeat it.
+	headerText []byte
+	record     Record
 	// scratch holds the fields whose escapes have been undone.
 	scratch []byte
 	rows    int64
@@ -70,7 +72,7 @@ func (l *lines) start(file io.Reader, readHeader func() error) (Header, error) {
 		l.endLines.Reset()
 		file = transform.NewReader(file, l.endLines)
 	}
-	l.header, l.rows, l.emptyRows, l.footerSeen = Header{HasMark: l.decoder.hasMark}, 0, 0, false
+	l.header, l.headerText, l.rows, l.emptyRows, l.footerSeen = Header{HasMark: l.decoder.hasMark}, l.headerText[:0], 0, 0, false
 	if cap(l.scratch) > blockSize {
 		l.scratch = nil
 	}
@@ -81,6 +83,9 @@ func (l *lines) start(file io.Reader, readHeader func() error) (Header, error) {
 	for skipped := 0; err == nil && skipped < l.options.SkipLines; skipped++ {
 		var line []byte
 		if line, err = l.needLine(); err == nil {
+			if l.options.SkipHeader && len(l.options.Columns) > 1 { // the last to be skipped is the header
+				l.headerText = append(l.headerText[:0], line...)
+			}
 			l.passLine(line)
 		}
 	}

@@ -42,6 +42,8 @@ type Options struct {
 	Encoding string
 	// Delimiter is found from Columns when it is empty.
 	Delimiter string
+	// ExpectsCommas refuses a file in which another delimiter is found, unless the file states it.
+	ExpectsCommas bool
 	// Quote is one ASCII character or "none". The default is the double quote.
 	Quote string
 	// Escape is one ASCII character or "none". It takes away the meaning of the character that follows.

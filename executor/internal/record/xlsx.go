@@ -196,10 +196,13 @@ func extent(rows []*sheetRow) (from, to int) {
 func (x *xlsx) readHeader() error {
 	if x.options.NoHeader {
 		if x.header.Names = x.options.Columns; x.options.SkipHeader {
+			if len(x.header.Names) > 1 {
+				x.headerText = x.sheet.ahead[0].raw
+			}
 			x.sheet.ahead = x.sheet.ahead[1:]
 		}
-		_, width := extent(x.sheet.ahead)
-		for i := 0; len(x.options.Columns) == 0 && i < width-x.area.from; i++ {
+		_, to := extent(x.sheet.ahead)
+		for i := 0; len(x.options.Columns) == 0 && i < max(to, x.area.to)-x.area.from; i++ {
 			x.header.Names = append(slices.Clip(x.header.Names), Unnamed(i))
 		}
 		x.placeFields(nil, x.area.from)

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -113,8 +112,8 @@ func positional(k *spec.Load) bool {
 	return len(k.Fields) == 0 && k.Header != nil && !*k.Header && lastPosition(k) > 0
 }
 
-// ReadOptions say how a copy reads a file: as a load into the table would, if there is one and the keys fit it.
-func ReadOptions(keys spec.Load, table *database.Table) record.Options {
+// ReadOptions say how a copy reads a file: as a load would that fills the table, if there is one and the keys fit it, or that creates one.
+func ReadOptions(keys spec.Load, table *database.Table, createsTable bool) record.Options {
 	if table != nil {
 		if m, err := NewMapper(&keys, nil, table); err == nil {
 			return m.reading
@@ -122,8 +121,10 @@ func ReadOptions(keys spec.Load, table *database.Table) record.Options {
 	}
 	keys.Columns = nil
 	options := recordOptions(&keys, nil)
-	if len(options.Columns) == 0 { // with no names to go by, a delimiter cannot be told from a value's punctuation
-		options.Delimiter = cmp.Or(options.Delimiter, ",")
+	// With no names to go by, and no table to be made, another delimiter may be the punctuation of a file's one field.
+	options.ExpectsCommas = options.Delimiter == "" && len(options.Columns) == 0 && !createsTable
+	if options.ExpectsCommas && options.Verbatim {
+		options.Delimiter = ","
 	}
 	return options
 }

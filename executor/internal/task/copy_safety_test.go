@@ -95,6 +95,72 @@ func TestCopyTakesNoSemicolonsForOneColumn(t *testing.T) {
 	w.expectFile("out.csv", "name,city\nAnn,Oslo\n")
 	toFile(`delimiter: ","`).succeeds()
 	w.expectFile("out.csv", "name;city\nAnn;Oslo\n")
+
+	// By its commas, this has a title and two columns.
+	w.writeFile("in.csv", "id;amount\n1;1,5\n2;2,25\n3;4,1\n")
+	toFile("").fails(`line 1: the line holds ";": set delimiter`)
+	w.writeFile("in.csv", "sep=;\nname;city\nBo;Bern\n")
+	toFile("").succeeds()
+	w.expectFile("out.csv", "name,city\nBo,Bern\n")
+
+	w.writeFile("in.csv", "Ann;Oslo\n")
+	toFile("header: false").fails(`holds ";": set delimiter`)
+	w.copies("file: in.csv, header: false", "table: unnamed, create_table: true").succeeds()
+	w.expect("SELECT column_2 FROM unnamed", "Oslo")
+}
+
+func TestCopyOfASecondHeader(t *testing.T) {
+	w := warehouse{t, testdb.New(t, testdb.SQLite)}
+	t.Chdir(t.TempDir())
+	w.exec("CREATE TABLE weights (time int, weight int)")
+	toFile := func(from string) {
+		w.harness("tasks: {a: {copy: {from: {" + from + "}, to: {file: out.csv, line_ending: lf}}}}").succeeds()
+	}
+	w.writeFile("in.csv", "time,weight\ntime,weight\n1,2\ntime,weight\n3,4\n")
+	w.harness(`tasks: {a: {export: {connection: db, file: in.xlsx, query: "SELECT 'time' AS time, 'weight' AS weight UNION ALL VALUES (1, 2), (3, 4)"}}}`).succeeds()
+	for _, file := range []string{"file: in.csv", "file: in.xlsx"} {
+		toFile(file)
+		w.expectFile("out.csv", "time,weight\n1,2\n3,4\n")
+		toFile(file + ", header: true, fields: [t, w]")
+		w.expectFile("out.csv", "t,w\n1,2\n3,4\n")
+	}
+
+	// Only types tell units from a row.
+	const withUnits = "time,weight\ns,kg\n1,2\n3,4\n"
+	w.writeFile("in.csv", withUnits)
+	toFile("file: in.csv")
+	w.expectFile("out.csv", withUnits)
+	w.copies("file: in.csv", "table: made, create_table: true").fails("this may be a title")
+	w.copies("file: in.csv", "table: weights").fails(`line 2: column time, value "s"`)
+	toFile("file: in.csv, skip_lines: 2, fields: [time, weight]")
+	w.expectFile("out.csv", "time,weight\n1,2\n3,4\n")
+}
+
+func TestCopyNamesTheLineOfABadValue(t *testing.T) {
+	w := warehouse{t, testdb.New(t, testdb.SQLite)}
+	t.Chdir(t.TempDir())
+	w.exec("CREATE TABLE counts (id int, n int)")
+	w.writeFile("in.csv", "id,n\n3,1\n\n1,many\n2,1\n")
+	for steps, place := range map[string]string{
+		`[]`:                     "in.csv: line 4",
+		`[{where: 'id != "3"'}]`: "in.csv: line 4",
+		`[{sort: {by: [id]}}]`:   "row 1",
+		`[{sql: {connection: db, statement: "SELECT 1"}}]`: "row 2", // its rows wait, since both write to one database
+	} {
+		w.harness("tasks: {a: {copy: {from: {file: in.csv}, steps: " + steps + ", to: {connection: db, table: counts}}}}").fails(place + `: column n, value "many"`)
+	}
+}
+
+func TestCopyIgnoresExtraFieldsAsALoadDoes(t *testing.T) {
+	w := warehouse{t, testdb.New(t, testdb.SQLite)}
+	t.Chdir(t.TempDir())
+	w.exec("CREATE TABLE ids (id int)")
+	w.writeFile("in.csv", "x,,id,x\na,b,1,c\n")
+	w.copies("file: in.csv", "table: ids, extra_columns: ignore").succeeds()
+	w.harness(`tasks: {a: {export: {connection: db, file: in.parquet, query: "SELECT 2 AS id, 'a' AS x UNION ALL VALUES (3, 'b')"}}}`).succeeds()
+	w.copies("file: in.parquet", "table: ids, extra_columns: ignore").succeeds()
+	w.harness(`tasks: {a: {copy: {from: {file: in.parquet}, steps: [{where: 'x == "b"'}], to: {connection: db, table: ids, extra_columns: ignore}}}}`).succeeds()
+	w.expect("SELECT id FROM ids ORDER BY id", "1|2|3|3")
 }
 
 func TestCopyWaitsForAFileThatIsGrowing(t *testing.T) {

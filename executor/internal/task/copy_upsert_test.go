@@ -10,7 +10,7 @@ func testCopyUpsert(w warehouse) {
 	w.exec("CREATE TABLE merged (id int NULL UNIQUE, n int CHECK (n < 9), kept int DEFAULT 7); INSERT INTO merged VALUES (1, 1, 1), (2, 2, 2)")
 	w.writeFile("in.csv", "id,n\n1,1\n2,3\n3,3\n,4\n1,9\n3,5\n")
 	const flow = "tasks: {a: {copy: {from: {file: in.csv, settle: 0s}, to: {connection: db, table: merged, mode: upsert, key: id%s}}}}"
-	w.harness(fmt.Sprintf(flow, "")).fails("row 4: column id")
+	w.harness(fmt.Sprintf(flow, "")).fails("in.csv: line 5: column id")
 	w.expect("SELECT * FROM merged ORDER BY id", "1,1,1|2,2,2")
 	w.harness(fmt.Sprintf(flow, ", errors: discard")).succeeds()
 	w.expect("SELECT * FROM merged ORDER BY id", "1,1,1|2,3,2|3,5,7")

@@ -112,7 +112,7 @@ func TestImportedRangesAndQueries(t *testing.T) {
 	}
 }
 
-func TestRangeOfOneCellOrNone(t *testing.T) {
+func TestRangeOfOneCellOrNoneOrEmptyColumns(t *testing.T) {
 	w := warehouse{t, testdb.New(t, testdb.SQLite)}
 	w.Chdir(w.TempDir())
 	w.exec("CREATE TABLE rates (a int, b int); INSERT INTO rates VALUES (1, 2), (3, 4)")
@@ -121,6 +121,8 @@ func TestRangeOfOneCellOrNone(t *testing.T) {
 	w.harness(`tasks: {a: {copy: {from: {file: plan.xlsx, format: xlsx, range: Rate, header: false, settle: 0s}, to: {file: out.csv, header: false}}}}`).succeeds()
 	w.expectFile("out.csv", "2\r\n")
 	w.harness(`tasks: {a: {copy: {from: {file: plan.xlsx, format: xlsx, range: "K3:M9", settle: 0s}, to: {file: out.csv}}}}`).fails("the range K3:M9 of")
+	w.harness(`tasks: {a: {copy: {from: {file: plan.xlsx, format: xlsx, range: "B2:D3", header: false, settle: 0s}, to: {file: out.csv, line_ending: lf}}}}`).succeeds()
+	w.expectFile("out.csv", "column_1,column_2,column_3\n2,,\n4,,\n")
 }
 
 func TestImportedSourceTakesSystemVariable(t *testing.T) {
