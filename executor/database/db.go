@@ -48,6 +48,9 @@ var (
 // One returns a reader for Query that scans the first row, and fails with sql.ErrNoRows if there is none.
 func One(targets ...any) func(*Cursor) error { return source.One(targets...) }
 
+// All returns a reader for Query that gathers a result of one column.
+func All[T any](values *[]T) func(*Cursor) error { return source.All(values) }
+
 // IsRefused reports whether Bulk failed because of what some row holds, so that other rows may succeed.
 func IsRefused(err error) bool { return errors.As(err, new(source.Refusal)) }
 

@@ -49,22 +49,12 @@ func (db *DB) OpenTransactions(ctx context.Context) (open []string, err error) {
 	if db.Engine() == connect.MySQL {
 		open, err = db.openOnMySQL(ctx, engine.query)
 	} else {
-		err = db.Query(ctx, engine.query, texts(&open))
+		err = db.Query(ctx, engine.query, All(&open))
 	}
 	if err != nil && ctx.Err() == nil && !connect.IsTransient(err) {
 		return nil, fmt.Errorf("%w, which takes %s (%v)", ErrHidden, engine.right, err) //nolint:errorlint // The refusal is no fault of the caller's work.
 	}
 	return open, err
-}
-
-func texts(all *[]string) func(*Cursor) error {
-	return func(c *Cursor) (err error) {
-		for err == nil && c.Next() {
-			*all = append(*all, "")
-			err = c.Scan(&(*all)[len(*all)-1])
-		}
-		return err
-	}
 }
 
 // InnoDB renews its list of transactions only when nobody has read it for a tenth of a second. So this process's readers take turns.
@@ -87,7 +77,7 @@ func (db *DB) openOnMySQL(ctx context.Context, query string) ([]string, error) {
 			if _, err := s.Exec(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT", nil, nil); err != nil {
 				return err
 			}
-			if err := s.Query(ctx, strings.ReplaceAll(query, "#", token), nil, texts(&open)); err != nil {
+			if err := s.Query(ctx, strings.ReplaceAll(query, "#", token), nil, All(&open)); err != nil {
 				return err
 			}
 			_, err := s.Exec(ctx, "COMMIT", nil, nil)

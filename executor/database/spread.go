@@ -199,19 +199,17 @@ func (tx Tx) CreateShared(ctx context.Context, beside *Table, owner string, colu
 
 // leftBehind waits for no transaction that makes or drops a table. What it misses, a later call finds.
 func (db *DB) leftBehind(ctx context.Context, ownHash string) (tables []string) {
-	_ = db.Query(ctx, "SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WITH (NOLOCK) WHERE name LIKE 'workpile%'", func(c *Cursor) (err error) {
-		for err == nil && c.Next() {
-			var name source.Name
-			var hash, random string
-			var made int64
-			err = c.Scan(&name.Schema, &name.Table)
-			_, isOther := fmt.Sscanf(name.Table, sharedName, &hash, &made, &random)
-			if isOther == nil && (hash == ownHash || time.Since(time.Unix(made, 0)) > sharedLifetime) {
-				tables = append(tables, db.source.QuoteName(name))
-			}
+	_ = db.Query(ctx, "SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WITH (NOLOCK) WHERE name LIKE 'workpile%'", source.Each(func(c *Cursor) error {
+		var name source.Name
+		var hash, random string
+		var made int64
+		err := c.Scan(&name.Schema, &name.Table)
+		_, isOther := fmt.Sscanf(name.Table, sharedName, &hash, &made, &random)
+		if isOther == nil && (hash == ownHash || time.Since(time.Unix(made, 0)) > sharedLifetime) {
+			tables = append(tables, db.source.QuoteName(name))
 		}
 		return err
-	})
+	}))
 	return tables
 }
 

@@ -46,20 +46,18 @@ func (s *session) PlanRetype(ctx context.Context, table *source.Table, c column.
 	var constraint, kind string
 	var parts []string
 	isInKey := false
-	err = s.Query(ctx, inDatabaseOf(table, primaryKey), []any{table.Quoted}, func(cursor *source.Cursor) error {
-		for cursor.Next() {
-			var name string
-			var descends bool
-			if err := cursor.Scan(&constraint, &kind, &name, &descends); err != nil {
-				return err
-			}
-			isInKey = isInKey || strings.EqualFold(name, c.Name)
-			if parts = append(parts, Source{}.Quote(name)); descends {
-				parts[len(parts)-1] += " DESC"
-			}
+	err = s.Query(ctx, inDatabaseOf(table, primaryKey), []any{table.Quoted}, source.Each(func(cursor *source.Cursor) error {
+		var name string
+		var descends bool
+		if err := cursor.Scan(&constraint, &kind, &name, &descends); err != nil {
+			return err
+		}
+		isInKey = isInKey || strings.EqualFold(name, c.Name)
+		if parts = append(parts, Source{}.Quote(name)); descends {
+			parts[len(parts)-1] += " DESC"
 		}
 		return nil
-	})
+	}))
 	alterations := []string{"ALTER COLUMN " + Source{}.Quote(c.Name) + " " + declare(c)}
 	switch {
 	case s.babelfish: // which takes only a type, and keeps NOT NULL

@@ -116,7 +116,7 @@ func (s *session) Describe(ctx context.Context, name source.Name) (_ *source.Tab
 	if err := s.Query(ctx, sharedCodePage, []any{s.database}, source.One(&usualCodePage)); err != nil {
 		return nil, err
 	}
-	if err := s.Query(ctx, describeColumns, []any{id}, func(c *source.Cursor) error { return readColumns(&table, c, usualCodePage) }); err != nil {
+	if err := s.Query(ctx, describeColumns, []any{id}, source.Each(func(c *source.Cursor) error { return readColumn(&table, c, usualCodePage) })); err != nil {
 		return nil, err
 	}
 	if table.KeepsMicroseconds = s.babelfish; s.babelfish {
@@ -134,30 +134,28 @@ func (s *session) Describe(ctx context.Context, name source.Name) (_ *source.Tab
 	return &table, explainPermission(err, &table)
 }
 
-func readColumns(t *source.Table, c *source.Cursor, usualCodePage int) error {
-	for c.Next() {
-		var (
-			described                                            column.Column
-			typeName                                             string
-			length, precision, scale, codePage, fallback, period int
-		)
-		err := c.Scan(&described.Name, &typeName, &length, &precision, &scale, &codePage,
-			&described.Nullable, &fallback, &described.Identity, &described.Generated, &period, &described.Collation)
-		if err != nil {
-			return err
-		}
-		described.Type = column.SQLServerType(typeName, length, precision, scale, codePage)
-		if described.Type.CodePage != 0 && codePage != usualCodePage {
-			described.Type.AsUnicode = true
-		}
-		// A view does not show the defaults of its table, so the server must judge an omitted column.
-		described.HasDefault = fallback != 0 || t.IsView && !described.Nullable
-		if typeName == "timestamp" || typeName == "rowversion" {
-			t.RowVersion, described.Generated = described.Name, true
-		}
-		described.Generated = described.Generated || period != 0
-		t.Columns = append(t.Columns, described)
+func readColumn(t *source.Table, c *source.Cursor, usualCodePage int) error {
+	var (
+		described                                            column.Column
+		typeName                                             string
+		length, precision, scale, codePage, fallback, period int
+	)
+	err := c.Scan(&described.Name, &typeName, &length, &precision, &scale, &codePage,
+		&described.Nullable, &fallback, &described.Identity, &described.Generated, &period, &described.Collation)
+	if err != nil {
+		return err
 	}
+	described.Type = column.SQLServerType(typeName, length, precision, scale, codePage)
+	if described.Type.CodePage != 0 && codePage != usualCodePage {
+		described.Type.AsUnicode = true
+	}
+	// A view does not show the defaults of its table, so the server must judge an omitted column.
+	described.HasDefault = fallback != 0 || t.IsView && !described.Nullable
+	if typeName == "timestamp" || typeName == "rowversion" {
+		t.RowVersion, described.Generated = described.Name, true
+	}
+	described.Generated = described.Generated || period != 0
+	t.Columns = append(t.Columns, described)
 	return nil
 }
 

@@ -36,13 +36,11 @@ func (s *session) Describe(ctx context.Context, name source.Name) (*source.Table
 	catalog, args := &s.engine.Catalog, []any{table.Parts.Schema, table.Parts.Table}
 	var typeNames []string
 	var sizes []int
-	err = s.Query(ctx, catalog.Columns, args, func(c *source.Cursor) (err error) {
-		for i := 0; err == nil && c.Next(); i++ {
-			table.Columns, typeNames, sizes = append(table.Columns, column.Column{}), append(typeNames, ""), append(sizes, 0)
-			err = c.Scan(&table.Columns[i].Name, &table.Columns[i].Nullable, &typeNames[i], &sizes[i])
-		}
-		return err
-	})
+	err = s.Query(ctx, catalog.Columns, args, source.Each(func(c *source.Cursor) error {
+		i := len(table.Columns)
+		table.Columns, typeNames, sizes = append(table.Columns, column.Column{}), append(typeNames, ""), append(sizes, 0)
+		return c.Scan(&table.Columns[i].Name, &table.Columns[i].Nullable, &typeNames[i], &sizes[i])
+	}))
 	if err != nil {
 		return nil, err
 	} else if len(table.Columns) == 0 {
@@ -75,15 +73,13 @@ func (s *session) find(ctx context.Context, name source.Name) (*source.Table, er
 		args[0] = name.Schema
 	}
 	var found []*source.Table
-	err := s.Query(ctx, s.engine.Catalog.Find, args, func(c *source.Cursor) (err error) {
-		for err == nil && c.Next() {
-			t := &source.Table{}
-			err = c.Scan(&t.Parts.Schema, &t.Parts.Table, &t.IsView)
-			t.Name, t.Quoted = t.Parts.String(), s.engine.QuoteName(t.Parts)
-			found = append(found, t)
-		}
+	err := s.Query(ctx, s.engine.Catalog.Find, args, source.Each(func(c *source.Cursor) error {
+		t := &source.Table{}
+		err := c.Scan(&t.Parts.Schema, &t.Parts.Table, &t.IsView)
+		t.Name, t.Quoted = t.Parts.String(), s.engine.QuoteName(t.Parts)
+		found = append(found, t)
 		return err
-	})
+	}))
 	exact := slices.IndexFunc(found, func(t *source.Table) bool {
 		return t.Parts.Table == name.Table && (name.Schema == "" || t.Parts.Schema == name.Schema)
 	})

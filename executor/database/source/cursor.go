@@ -142,19 +142,36 @@ func One(targets ...any) func(*Cursor) error {
 	}
 }
 
+// Each returns a reader for Query that calls visit at every row.
+func Each(visit func(*Cursor) error) func(*Cursor) error {
+	return func(c *Cursor) (err error) {
+		for err == nil && c.Next() {
+			err = visit(c)
+		}
+		return err
+	}
+}
+
+// All returns a reader for Query that gathers a result of one column.
+func All[T any](values *[]T) func(*Cursor) error {
+	return Each(func(c *Cursor) error {
+		*values = append(*values, *new(T))
+		return c.Scan(&(*values)[len(*values)-1])
+	})
+}
+
 // Groups returns a reader for Query that gathers the second column of the rows that have the same first.
 func Groups(groups *[][]string) func(*Cursor) error {
-	return func(c *Cursor) error {
-		for last := ""; c.Next(); {
-			var group, member string
-			if err := c.Scan(&group, &member); err != nil {
-				return err
-			}
-			if group != last || len(*groups) == 0 {
-				*groups, last = append(*groups, nil), group
-			}
-			(*groups)[len(*groups)-1] = append((*groups)[len(*groups)-1], member)
+	var last string
+	return Each(func(c *Cursor) error {
+		var group, member string
+		if err := c.Scan(&group, &member); err != nil {
+			return err
 		}
+		if group != last || len(*groups) == 0 {
+			*groups, last = append(*groups, nil), group
+		}
+		(*groups)[len(*groups)-1] = append((*groups)[len(*groups)-1], member)
 		return nil
-	}
+	})
 }

@@ -217,29 +217,24 @@ type Listed struct {
 
 // ListTables runs a statement that selects a Listed's schema, name, rows and whether its schema is the default.
 func ListTables(ctx context.Context, s Session, statement string) (tables []Listed, err error) {
-	err = s.Query(ctx, statement, nil, func(c *Cursor) (err error) {
-		for err == nil && c.Next() {
-			var t Listed
-			err = c.Scan(&t.Name.Schema, &t.Name.Table, &t.Rows, &t.InDefaultSchema)
-			tables = append(tables, t)
-		}
+	err = s.Query(ctx, statement, nil, Each(func(c *Cursor) error {
+		var t Listed
+		err := c.Scan(&t.Name.Schema, &t.Name.Table, &t.Rows, &t.InDefaultSchema)
+		tables = append(tables, t)
 		return err
-	})
+	}))
 	return tables, err
 }
 
 // ReadKey runs a statement that selects the names in a table's primary key, and spells them as its columns do.
 func (t *Table) ReadKey(ctx context.Context, s Session, statement string, args ...any) error {
-	return s.Query(ctx, statement, args, func(c *Cursor) (err error) {
-		for err == nil && c.Next() {
-			var name string
-			if err = c.Scan(&name); t.Find(name) >= 0 {
-				name = t.Columns[t.Find(name)].Name
-			}
-			t.Key = append(t.Key, name)
+	err := s.Query(ctx, statement, args, All(&t.Key))
+	for i, name := range t.Key {
+		if at := t.Find(name); at >= 0 {
+			t.Key[i] = t.Columns[at].Name
 		}
-		return err
-	})
+	}
+	return err
 }
 
 // ColumnNames lists the columns in order.

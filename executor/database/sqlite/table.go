@@ -43,26 +43,24 @@ func (s *session) Describe(ctx context.Context, name source.Name) (*source.Table
 	}
 	var table source.Table
 	var definition string
-	err := s.Query(ctx, describeColumns, []any{flat(name)}, func(c *source.Cursor) error {
-		for c.Next() {
-			var (
-				described column.Column
-				declared  string
-				rowid     bool
-			)
-			err := c.Scan(&name.Table, &table.IsView, &definition, &table.ID,
-				&described.Name, &declared, &described.Nullable, &described.HasDefault, &described.Generated, &rowid)
-			if err != nil {
-				return err
-			}
-			described.Type = column.SQLiteType(strings.TrimSpace(declared))
-			// A plain INTEGER PRIMARY KEY usually holds the source's own keys, so it is no identity.
-			described.Identity = rowid && autoincrement.MatchString(definition)
-			described.HasDefault = described.HasDefault || rowid && !described.Identity
-			table.Columns = append(table.Columns, described)
+	err := s.Query(ctx, describeColumns, []any{flat(name)}, source.Each(func(c *source.Cursor) error {
+		var (
+			described column.Column
+			declared  string
+			rowid     bool
+		)
+		err := c.Scan(&name.Table, &table.IsView, &definition, &table.ID,
+			&described.Name, &declared, &described.Nullable, &described.HasDefault, &described.Generated, &rowid)
+		if err != nil {
+			return err
 		}
+		described.Type = column.SQLiteType(strings.TrimSpace(declared))
+		// A plain INTEGER PRIMARY KEY usually holds the source's own keys, so it is no identity.
+		described.Identity = rowid && autoincrement.MatchString(definition)
+		described.HasDefault = described.HasDefault || rowid && !described.Identity
+		table.Columns = append(table.Columns, described)
 		return nil
-	})
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -81,15 +79,13 @@ func (s *session) Describe(ctx context.Context, name source.Name) (*source.Table
 		return nil, err
 	}
 	table.HasConflictRules = onConflict.MatchString(definition)
-	return &table, s.Query(ctx, describeLinks, []any{name.Table}, func(c *source.Cursor) (err error) {
-		for err == nil && c.Next() {
-			err = c.Scan(&table.HasForeignKeys, &table.IsReferenced, &definition)
-			if event := triggerEvent.FindStringSubmatch(definition); event != nil && strings.EqualFold(event[1], "INSERT") {
-				table.HasInsertTriggers = true
-			}
+	return &table, s.Query(ctx, describeLinks, []any{name.Table}, source.Each(func(c *source.Cursor) error {
+		err := c.Scan(&table.HasForeignKeys, &table.IsReferenced, &definition)
+		if event := triggerEvent.FindStringSubmatch(definition); event != nil && strings.EqualFold(event[1], "INSERT") {
+			table.HasInsertTriggers = true
 		}
 		return err
-	})
+	}))
 }
 
 func (s *session) Tables(ctx context.Context) ([]source.Listed, error) {

@@ -120,13 +120,7 @@ func (c *claimTable) settle(ctx context.Context, tx database.Tx, m database.Merg
 func (c *claimTable) giveWay(ctx context.Context, tx database.Tx, m database.Merge) error {
 	var later []int64
 	err := tx.Search(ctx, "SELECT DISTINCT k."+setColumn.Name+" FROM "+m.Work.Quoted+" AS w CROSS JOIN "+c.table.Quoted+" AS k WHERE "+database.And(m.Test, c.isLater(tx, "w")),
-		func(cursor *database.Cursor) (err error) {
-			for err == nil && cursor.Next() {
-				later = append(later, 0)
-				err = cursor.Scan(&later[len(later)-1])
-			}
-			return err
-		})
+		database.All(&later))
 	for i := 0; err == nil && i < len(later); i++ {
 		err = c.giveWayTo(ctx, tx, m, later[i])
 	}

@@ -132,13 +132,7 @@ func (w *Work) insertWhere(ctx context.Context, tx database.Tx, table *database.
 		return tx.Insert(ctx, table, w.columns, w.WorkTable, test, options)
 	}
 	var sets []string
-	err := tx.Query(ctx, "SELECT DISTINCT "+omitted.Name+" FROM "+w.Quoted, func(c *database.Cursor) (err error) {
-		for err == nil && c.Next() {
-			sets = append(sets, "")
-			err = c.Scan(&sets[len(sets)-1])
-		}
-		return err
-	})
+	err := tx.Query(ctx, "SELECT DISTINCT "+omitted.Name+" FROM "+w.Quoted, database.All(&sets))
 	for i := 0; err == nil && i < len(sets); i++ {
 		digits := sets[i]
 		if strings.Trim(digits, "01") != "" || digits != "" && len(digits) != len(w.optional) {
