@@ -35,12 +35,15 @@ type (
 	Table       = source.Table
 	Rows        = source.Rows
 	BulkOptions = source.BulkOptions
+	Listed      = source.Listed
+	Unresolved  = source.Unresolved
 )
 
 // The errors that callers test for.
 var (
 	ErrCommitUnknown = source.ErrCommitUnknown
 	ErrNoTable       = source.ErrNoTable
+	ErrNotParsed     = source.ErrNotParsed
 	// ErrTransactionLost marks a failure that a savepoint could not contain.
 	ErrTransactionLost = errors.New("the whole transaction was rolled back")
 )

@@ -48,7 +48,8 @@ func (tx Tx) Merge(ctx context.Context, m Merge) (merged Merged, err error) {
 		return merged, err
 	}
 	match := "EXISTS (SELECT 1 FROM " + m.Table.Quoted + " AS t WHERE " + tx.SameKey(key, "t", "w") + ")"
-	hasMatch, err := tx.Exists(ctx, m.Work.Quoted+" AS w WHERE "+And(m.Test, match))
+	var hasMatch bool
+	err = tx.Search(ctx, "SELECT CASE WHEN EXISTS (SELECT 1 FROM "+m.Work.Quoted+" AS w WHERE "+And(m.Test, match)+") THEN 1 ELSE 0 END", One(&hasMatch))
 	if err != nil {
 		return merged, err
 	}
@@ -166,10 +167,4 @@ func (tx Tx) Change(ctx context.Context, statement string, args ...any) (changed
 // Search is Query for a statement that may take any time.
 func (tx Tx) Search(ctx context.Context, statement string, read func(*Cursor) error, args ...any) error {
 	return tx.session.(source.Writer).Search(ctx, statement, args, read)
-}
-
-// Exists reports whether a query has a row. from is all that follows its FROM.
-func (tx Tx) Exists(ctx context.Context, from string, args ...any) (found bool, err error) {
-	err = tx.Search(ctx, "SELECT CASE WHEN EXISTS (SELECT 1 FROM "+from+") THEN 1 ELSE 0 END", One(&found), args...)
-	return found, err
 }

@@ -5,14 +5,12 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/workpile/workpile/catalog/connect"
 	"github.com/workpile/workpile/executor/database/source"
+	"github.com/workpile/workpile/executor/internal/names"
 )
-
-const maxNameLength = 128
 
 // Name is a table's name in its parts. Database and Schema may be empty.
 type Name source.Name
@@ -48,8 +46,8 @@ func checkIdentifier(name string) error {
 	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("%q holds a control character or is not UTF-8", name)
 	}
-	if len(utf16.Encode([]rune(name))) > maxNameLength {
-		return fmt.Errorf("a name has at most %d characters", maxNameLength)
+	if names.Shorten(name, names.MaxLength) != name {
+		return fmt.Errorf("a name has at most %d characters", names.MaxLength)
 	}
 	return nil
 }

@@ -6,12 +6,6 @@ import (
 	"github.com/workpile/workpile/executor/database/source"
 )
 
-// ErrNotParsed is as in package source.
-var ErrNotParsed = source.ErrNotParsed
-
-// Unresolved is as in package source.
-type Unresolved = source.Unresolved
-
 // Parse has the server check a batch, and runs none of it. Its error may join several, one for each statement.
 func (db *DB) Parse(ctx context.Context, batch string, args ...any) error {
 	return db.with(ctx, source.Use{Users: true}, func(s source.Session) error {

@@ -17,17 +17,12 @@ import (
 	"github.com/workpile/workpile/executor/internal/names"
 )
 
-// Listed is a table that Tables found.
-type Listed = source.Listed
-
-// Tables lists the tables that match any of the patterns, in order of name. It leaves out views, partitions and
+// Tables lists the tables that match a pattern, in order of name. It leaves out views, partitions and
 // the engine's own tables.
-func (db *DB) Tables(ctx context.Context, patterns ...string) (found []Listed, err error) {
-	parsed := make([]TablePattern, len(patterns))
-	for i, text := range patterns {
-		if parsed[i], err = ParseTablePattern(text); err != nil {
-			return nil, err
-		}
+func (db *DB) Tables(ctx context.Context, text string) (found []Listed, err error) {
+	pattern, err := ParseTablePattern(text)
+	if err != nil {
+		return nil, err
 	}
 	// For a user's query, a SQLite file that is missing is not created.
 	err = db.with(ctx, source.Use{Users: db.Engine() == connect.SQLite}, func(s source.Session) error {
@@ -38,9 +33,7 @@ func (db *DB) Tables(ctx context.Context, patterns ...string) (found []Listed, e
 		return nil, fmt.Errorf("list the tables of %s: %w", db.target, err)
 	}
 	slices.SortFunc(found, func(a, b Listed) int { return strings.Compare(a.Name.String(), b.Name.String()) })
-	return slices.DeleteFunc(found, func(table Listed) bool {
-		return !slices.ContainsFunc(parsed, func(p TablePattern) bool { return p.Matches(table) })
-	}), nil
+	return slices.DeleteFunc(found, func(table Listed) bool { return !pattern.Matches(table) }), nil
 }
 
 // A TablePattern is a table's name in which * stands for any characters and ? for one. Case is ignored.
