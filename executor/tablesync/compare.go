@@ -99,7 +99,7 @@ func isOne(value expr.Value) bool {
 
 func (c *comparison) scanTarget(ctx context.Context) error {
 	h := c.shape
-	list := strings.Join(quoteAll(h.to, pick(c.columns, c.read)), ", ")
+	list := h.to.List(pick(c.columns, c.read))
 	return h.to.Stream(ctx, selectFrom(list, h.target.Quoted+" AS t", h.live(h.target)), func(cursor *database.Cursor) error {
 		return c.scan(cursor, &c.target, h.target.Name)
 	})
@@ -141,7 +141,7 @@ func (c *comparison) scan(cursor *database.Cursor, into *spool, name string) err
 // isBadValue reports whether an error is about one value outside the key.
 func (c *comparison) isBadValue(err error) bool {
 	fault, ok := errors.AsType[*column.Error](err)
-	return ok && !slices.Contains(namesOf(pick(c.columns, c.shape.key)), fault.Column)
+	return ok && !slices.Contains(column.Names(pick(c.columns, c.shape.key)), fault.Column)
 }
 
 func pack(dst []byte, cells []column.Cell) []byte {
@@ -256,7 +256,7 @@ func (c *comparison) spell(packed string) string {
 	for i := range cells {
 		values[i] = cells[i].ValueIn(key[i].Type)
 	}
-	return database.SpellKey(namesOf(key), values, upTo(len(key)))
+	return database.SpellKey(column.Names(key), values, upTo(len(key)))
 }
 
 // checkNotEmpty refuses to empty a target, since an empty source is more often being reloaded than meant.

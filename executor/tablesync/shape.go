@@ -133,7 +133,7 @@ func (h *shape) chooseColumns(source *database.Table) error {
 	if len(key) == 0 && (t.History || t.Deletes != removeDeleted) {
 		return fmt.Errorf("%s has no primary key, and history and deletes need one: set key", source.Name)
 	}
-	h.hasUniqueKey = len(source.Key) > 0 && !slices.ContainsFunc(source.Key, func(name string) bool { return names.Find(key, name) < 0 })
+	h.hasUniqueKey = len(source.Key) > 0 && names.HasAll(key, source.Key...)
 
 	watermark := t.Watermark
 	if source.Find(watermark) < 0 {
@@ -206,7 +206,7 @@ func (h *shape) checkAgainst(m memory, isFull bool) error {
 	if m.Source == "" {
 		return nil
 	}
-	if key := h.keyNames(); len(m.Key) > 0 && (len(key) != len(m.Key) || slices.ContainsFunc(key, isMissing(m.Key))) {
+	if key := h.keyNames(); len(m.Key) > 0 && (len(key) != len(m.Key) || !names.HasAll(m.Key, key...)) {
 		return fmt.Errorf("its key was (%s) and is now (%s): set key to the old one, or drop the target to load it anew",
 			strings.Join(m.Key, ", "), strings.Join(key, ", "))
 	}
@@ -222,15 +222,11 @@ func (h *shape) checkAgainst(m memory, isFull bool) error {
 // checkDropped refuses a target that has a column which its source has lost.
 func (h *shape) checkDropped(m memory) error {
 	for _, name := range m.Columns {
-		if isMissing(slices.Concat(h.names(), h.table.ExcludeColumns))(name) && h.target.Find(name) >= 0 {
+		if names.Find(slices.Concat(h.names(), h.table.ExcludeColumns), name) < 0 && h.target.Find(name) >= 0 {
 			return fmt.Errorf("the source no longer has the column %s: drop it from the target too, or keep its values with exclude_columns", name)
 		}
 	}
 	return nil
-}
-
-func isMissing(from []string) func(string) bool {
-	return func(name string) bool { return names.Find(from, name) < 0 }
 }
 
 // fingerprint changes whenever rows may differ although their watermarks do not.
@@ -242,9 +238,9 @@ func (h *shape) fingerprint() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-func (h *shape) names() []string { return namesOf(h.columns) }
+func (h *shape) names() []string { return column.Names(h.columns) }
 
-func (h *shape) keyNames() []string { return namesOf(pick(h.columns, h.key)) }
+func (h *shape) keyNames() []string { return column.Names(pick(h.columns, h.key)) }
 
 // written names the columns that get a value in a new row.
 func (h *shape) written() []string {
@@ -361,12 +357,8 @@ func (h *shape) lastStamp(ctx context.Context) (last time.Time, err error) {
 	return last, err
 }
 
-func namesOf(columns []column.Column) []string {
-	return (&database.Table{Columns: columns}).ColumnNames()
-}
-
 func quoteAll(db *database.DB, columns []column.Column) []string {
-	quoted := namesOf(columns)
+	quoted := column.Names(columns)
 	for i, name := range quoted {
 		quoted[i] = database.Quote(db.Engine(), name)
 	}

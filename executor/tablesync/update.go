@@ -90,7 +90,7 @@ func (w *writing) delete(ctx context.Context, c *comparison) (deleted int64, err
 	}
 	w.gone = gone
 	rows := &goneRows{spool: &c.gone, cells: make([]column.Cell, len(w.key))}
-	if _, err := w.tx.Bulk(ctx, gone.Table, namesOf(w.key), rows, database.BulkOptions{Rows: c.Deleted}); err != nil {
+	if _, err := w.tx.Bulk(ctx, gone.Table, column.Names(w.key), rows, database.BulkOptions{Rows: c.Deleted}); err != nil {
 		return 0, err
 	}
 	switch {
@@ -156,7 +156,7 @@ func (w *writing) write(ctx context.Context, r reading) (inserted, updated int64
 		if err := w.checkIdentity(ctx, work); err != nil {
 			return 0, 0, err
 		}
-		merged, err := w.tx.Merge(ctx, database.Merge{Table: w.target, Work: work, Key: namesOf(w.key), Columns: namesOf(written)})
+		merged, err := w.tx.Merge(ctx, database.Merge{Table: w.target, Work: work, Key: column.Names(w.key), Columns: column.Names(written)})
 		if err != nil {
 			return 0, 0, err
 		}
@@ -166,7 +166,7 @@ func (w *writing) write(ctx context.Context, r reading) (inserted, updated int64
 	if err != nil {
 		return 0, 0, err
 	}
-	list := strings.Join(quoteAll(h.to, written), ", ")
+	list := h.to.List(written)
 	inserted, err = w.tx.Change(ctx, fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[3]s AS w WHERE NOT EXISTS (SELECT 1 FROM %[1]s AS t WHERE %[4]s)",
 		w.target.Quoted, list, work.Quoted, database.And(w.sameKey(), h.current())))
 	if err != nil {
@@ -197,7 +197,7 @@ func (w *writing) checkKeys(ctx context.Context, work database.WorkTable) error 
 			return err
 		} else if !h.mayRepeatRows() {
 			return changeable{h.errDuplicate(repeated[0])}
-		} else if _, err := w.tx.KeepLast(ctx, work, namesOf(w.key)); err != nil {
+		} else if _, err := w.tx.KeepLast(ctx, work, column.Names(w.key)); err != nil {
 			return err
 		}
 	}
@@ -239,7 +239,7 @@ func (w *writing) findKeys(ctx context.Context, statement string) (keys []string
 		row := make([]expr.Value, len(c.Columns))
 		err := c.Row(row)
 		for key := range slices.Chunk(row, len(w.key)) {
-			keys = append(keys, database.SpellKey(namesOf(w.key), key, upTo(len(key))))
+			keys = append(keys, database.SpellKey(column.Names(w.key), key, upTo(len(key))))
 		}
 		return err
 	})
@@ -279,7 +279,7 @@ func (v *visit) replace(ctx context.Context) error {
 		if err := tx.Empty(ctx, target); err != nil {
 			return counts, err
 		}
-		if err := tx.Insert(ctx, target, namesOf(columns), work, "", database.BulkOptions{TableLock: true}); err != nil {
+		if err := tx.Insert(ctx, target, column.Names(columns), work, "", database.BulkOptions{TableLock: true}); err != nil {
 			return counts, err
 		}
 		return counts, tx.DropTemp(ctx, work)

@@ -95,7 +95,7 @@ func unicodeType(t column.Type) column.Type {
 // one must go as nvarchar, the driver is given no names to look up, and the columns are put in its private list.
 func (s *session) newBulk(ctx context.Context, table string, columns []column.Column) (*mssql.Bulk, error) {
 	if !slices.ContainsFunc(columns, func(c column.Column) bool { return c.Type.AsUnicode }) {
-		return s.conn.CreateBulkContext(ctx, table, (&source.Table{Columns: columns}).ColumnNames()), nil
+		return s.conn.CreateBulkContext(ctx, table, column.Names(columns)), nil
 	}
 	stmt, _, err := s.prepare(ctx, fmt.Sprintf("SELECT TOP (0) %s FROM %s", source.List(Source{}, columns), table), nil)
 	if err != nil {

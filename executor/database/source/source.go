@@ -238,13 +238,7 @@ func (t *Table) ReadKey(ctx context.Context, s Session, statement string, args .
 }
 
 // ColumnNames lists the columns in order.
-func (t *Table) ColumnNames() []string {
-	all := make([]string, len(t.Columns))
-	for i := range all {
-		all[i] = t.Columns[i].Name
-	}
-	return all
-}
+func (t *Table) ColumnNames() []string { return column.Names(t.Columns) }
 
 // Find returns the position of a column, or -1.
 func (t *Table) Find(name string) int { return names.Find(t.ColumnNames(), name) }

@@ -87,6 +87,15 @@ type Column struct {
 	Collation string
 }
 
+// Names lists those of some columns, in order.
+func Names(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i := range names {
+		names[i] = columns[i].Name
+	}
+	return names
+}
+
 // String spells the type as CREATE TABLE takes it on SQL Server.
 func (t Type) String() string {
 	name := kindNames[t.Kind]

@@ -24,6 +24,11 @@ func Find(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return Same(other, name) })
 }
 
+// HasAll reports whether Find finds each of some names.
+func HasAll(names []string, some ...string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return Find(names, name) < 0 })
+}
+
 // Guess is Find that goes on to take order_id for Order ID, as Spell does.
 func Guess(names []string, name string) int {
 	spellings := NewSpellings(names)

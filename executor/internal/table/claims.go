@@ -54,7 +54,7 @@ func (u *Upsert) KeepOrder(ctx context.Context, db *database.DB, remember func(c
 // openClaims locks the claims, creates their table if need be, and records the sets of columns and the origins of some rows.
 func (u *Upsert) openClaims(ctx context.Context, tx database.Tx, sets map[int64][]string, origins []Origin) (*claimTable, error) {
 	c := &claimTable{table: u.claims.Table, key: u.key, sets: maps.Clone(sets)}
-	id := strings.ToLower(strings.Join(slices.Sorted(slices.Values(namesOf(u.key))), "\n"))
+	id := strings.ToLower(strings.Join(slices.Sorted(slices.Values(column.Names(u.key))), "\n"))
 	return c, u.remember(ctx, tx, func(layout *Layout) (changed bool, err error) {
 		known := layout.Claims[id]
 		if changed, err = u.createClaims(ctx, tx, known.Table); err != nil {
@@ -132,7 +132,7 @@ func (c *claimTable) giveWayTo(ctx context.Context, tx database.Tx, m database.M
 	isBeaten := func(row string) string {
 		return fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS k WHERE k.%s = %d AND %s)", c.table.Quoted, setColumn.Name, set, c.isLater(tx, row))
 	}
-	if hasAll(c.sets[set], m.Columns) {
+	if names.HasAll(c.sets[set], m.Columns...) {
 		// A claim outlives its row if someone empties the table.
 		isThere := "EXISTS (SELECT 1 FROM " + m.Table.Quoted + " AS t WHERE " + tx.SameKey(c.key, "t", "w") + ")"
 		_, err = tx.Change(ctx, fmt.Sprintf("DELETE FROM %[1]s WHERE %[2]s IN (SELECT w.%[2]s FROM %[1]s AS w WHERE %[3]s)",

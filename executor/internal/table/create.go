@@ -252,10 +252,7 @@ func (s *survey) place(k *spec.Load, header *record.Header) (positions []int, er
 
 // addComputed adds the columns of derive and file_id_column.
 func addComputed(k *spec.Load, variables map[string]expr.Value, columns []column.Column) []column.Column {
-	var fields []string
-	for _, c := range columns {
-		fields = append(fields, c.Name)
-	}
+	fields := column.Names(columns)
 	set := func(name string, t column.Type) {
 		if at := names.Find(fields, name); at >= 0 {
 			columns[at].Type = t

@@ -69,7 +69,7 @@ func (m *Mapper) NewColumns(ctx context.Context, named []*files.File, earlier La
 	ofGoodFiles := func() (columns []column.Column) {
 		for at, name := range s.names {
 			for i := range named {
-				if faults[i] == nil && names.Find(extra[i], name) >= 0 && names.Guess(namesOf(columns), name) < 0 {
+				if faults[i] == nil && names.Find(extra[i], name) >= 0 && names.Guess(column.Names(columns), name) < 0 {
 					columns = append(columns, column.Column{Name: name, Type: s.guesses[at].Type(), Nullable: true})
 				}
 			}
@@ -82,7 +82,7 @@ func (m *Mapper) NewColumns(ctx context.Context, named []*files.File, earlier La
 	if err != nil {
 		return nil, nil, err
 	}
-	trial.Guessed = slices.Concat(m.Guessed, namesOf(ofGoodFiles()))
+	trial.Guessed = slices.Concat(m.Guessed, column.Names(ofGoodFiles()))
 	for i, f := range named {
 		if faults[i] == nil && len(extra[i]) > 0 {
 			var layout Layout

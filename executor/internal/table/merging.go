@@ -54,7 +54,7 @@ func (u *Upsert) write(ctx context.Context, tx database.Tx, spans iter.Seq2[Span
 				return err
 			}
 		}
-		columns := slices.Concat(rows.columns, namesOf(m.marks))
+		columns := slices.Concat(rows.columns, column.Names(m.marks))
 		if m.isShared {
 			return tx.Spread(ctx, by.connections, m.work.Table, columns, m.mark(rows))
 		}
@@ -179,7 +179,7 @@ func (o *keyOrder) see(row []column.Cell, key []int) {
 }
 
 func (m *merging) merge(ctx context.Context) (err error) {
-	u, key := m.upsert, namesOf(m.upsert.key)
+	u, key := m.upsert, column.Names(m.upsert.key)
 	if m.order.isBroken {
 		if _, err := m.tx.KeepLast(ctx, m.work, append(slices.Clone(key), setColumn.Name)); err != nil {
 			return err

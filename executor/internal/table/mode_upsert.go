@@ -54,25 +54,13 @@ func NewUpsert(ctx context.Context, db *database.DB, table *database.Table, keys
 		return nil, fmt.Errorf("%s is a view, and an upsert needs a table with a unique index on its key", table.Name)
 	}
 	indexes, err := db.UniqueKeys(ctx, table)
-	if err != nil || slices.ContainsFunc(indexes, func(index []string) bool { return hasAll(namesOf(u.key), index) }) {
+	if err != nil || slices.ContainsFunc(indexes, func(index []string) bool { return names.HasAll(column.Names(u.key), index...) }) {
 		return u, err
 	}
 	// With a key that is too short, each row would overwrite another in silence.
-	var quoted []string
-	for _, c := range u.key {
-		quoted = append(quoted, database.Quote(db.Engine(), c.Name))
-	}
 	name, _ := database.ParseName(table.Name) // the server's own
 	return nil, fmt.Errorf("key: nothing says that %s tells the rows of %s apart. If it does, run: CREATE UNIQUE INDEX %s ON %s (%s)",
-		strings.Join(keys.Key, ", "), table.Name, database.Quote(db.Engine(), names.Shorten("UX_"+name.Table, names.MaxLength)), table.Quoted, strings.Join(quoted, ", "))
-}
-
-func namesOf(columns []column.Column) []string {
-	return (&database.Table{Columns: columns}).ColumnNames()
-}
-
-func hasAll(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(name string) bool { return names.Find(all, name) < 0 })
+		strings.Join(keys.Key, ", "), table.Name, database.Quote(db.Engine(), names.Shorten("UX_"+name.Table, names.MaxLength)), table.Quoted, db.List(u.key))
 }
 
 // keyBytes is what SQL Server allows a clustered index, less the set of a claim.
@@ -84,7 +72,7 @@ func FitKey(engine connect.Engine, columns []column.Column, key []string) error 
 	var varying []*column.Column
 	room := keyBytes
 	for _, name := range key {
-		at := names.Find(namesOf(columns), name)
+		at := names.Find(column.Names(columns), name)
 		if at < 0 {
 			return fmt.Errorf("key: no field is named %q", name)
 		}
