@@ -165,7 +165,7 @@ func AppendValue(dst []byte, value expr.Value) []byte {
 	case kind == expr.Bool, kind == expr.Int64:
 		return strconv.AppendInt(dst, value.Int(), 10)
 	case kind == expr.Double:
-		return appendFloat(dst, value.Float())
+		return record.AppendFloat(dst, value.Float(), 64)
 	case kind >= expr.Date && kind <= expr.Time:
 		return appendMoment(dst, value)
 	case kind == expr.Decimal:
@@ -231,15 +231,8 @@ func (c *Converter) fromFloat(cell *Cell, f float64) fault {
 		cell.kind = Float
 		return c.setFloat(cell, f)
 	default:
-		return c.fromNumber(cell, appendFloat(nil, f))
+		return c.fromNumber(cell, record.AppendFloat(nil, f, 64))
 	}
-}
-
-func appendFloat(dst []byte, f float64) []byte {
-	if size := max(f, -f); size != 0 && (size < 1e-7 || size >= 1e21) {
-		return strconv.AppendFloat(dst, f, 'e', -1, 64)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, 64)
 }
 
 // TypedValue is the value of a field that has a type. declared may be expr.Unknown. What no value holds exactly, such as NaN, stays text.

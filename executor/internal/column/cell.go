@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/workpile/workpile/executor/internal/record"
 )
 
 // The zero Cell is NULL.
@@ -100,26 +102,7 @@ func appendDecimal(dst []byte, n int64, scale int) []byte {
 	if n < 0 {
 		magnitude = -magnitude
 	}
-	return appendScaled(dst, n < 0, strconv.AppendUint(digits[:0], magnitude, 10), scale)
-}
-
-// appendScaled writes digits, which are a number times 10^scale, with their point.
-func appendScaled(dst []byte, negative bool, digits []byte, scale int) []byte {
-	if negative {
-		dst = append(dst, '-')
-	}
-	whole := max(len(digits)-scale, 0)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
-		dst = append(dst, '0')
-	}
-	if scale == 0 {
-		return dst
-	}
-	dst = append(dst, '.')
-	for range scale - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits[whole:]...)
+	return record.AppendScaled(dst, n < 0, strconv.AppendUint(digits[:0], magnitude, 10), scale)
 }
 
 // appendTemporal writes the text that SQLite's date functions read.
@@ -127,18 +110,18 @@ func (c *Cell) appendTemporal(dst []byte) []byte {
 	wall := time.Unix(c.number, 0).UTC()
 	if c.kind != Time {
 		year, month, day := wall.Date()
-		dst = appendTwo(appendTwo(dst, year/100), year%100)
-		dst = appendTwo(append(dst, '-'), int(month))
-		dst = appendTwo(append(dst, '-'), day)
+		dst = record.AppendTwoDigits(record.AppendTwoDigits(dst, year/100), year%100)
+		dst = record.AppendTwoDigits(append(dst, '-'), int(month))
+		dst = record.AppendTwoDigits(append(dst, '-'), day)
 		if c.kind == Date {
 			return dst
 		}
 		dst = append(dst, ' ')
 	}
 	hour, minute, second := wall.Clock()
-	dst = appendTwo(dst, hour)
-	dst = appendTwo(append(dst, ':'), minute)
-	dst = appendTwo(append(dst, ':'), second)
+	dst = record.AppendTwoDigits(dst, hour)
+	dst = record.AppendTwoDigits(append(dst, ':'), minute)
+	dst = record.AppendTwoDigits(append(dst, ':'), second)
 
 	// Types that are declared without a scale show no empty fraction, so they equal datetime('…').
 	digits := int(c.scale)
@@ -156,13 +139,11 @@ func (c *Cell) appendTemporal(dst []byte) []byte {
 		if minutes < 0 {
 			sign, minutes = '-', -minutes
 		}
-		dst = appendTwo(append(dst, sign), minutes/60)
-		dst = appendTwo(append(dst, ':'), minutes%60)
+		dst = record.AppendTwoDigits(append(dst, sign), minutes/60)
+		dst = record.AppendTwoDigits(append(dst, ':'), minutes%60)
 	}
 	return dst
 }
-
-func appendTwo(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
 // Ordinal is a number that differs for any two values, if the cell holds an integer or a date.
 func (c *Cell) Ordinal() (n int64, exists bool) {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -136,12 +137,7 @@ func (t Type) isNumber() bool   { return t.Kind >= Bit && t.Kind <= Float || t.K
 func (t Type) isTemporal() bool { return t.Kind >= Date && t.Kind <= DateTimeOffset }
 
 func kindNamed(name string) Kind {
-	for kind, known := range kindNames[:Number] {
-		if name == known {
-			return Kind(kind)
-		}
-	}
-	return Unsupported
+	return Kind(max(slices.Index(kindNames[:Number], name), int(Unsupported)))
 }
 
 // SQLServerType describes a column from sys.columns: the name of its system type,

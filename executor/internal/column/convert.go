@@ -75,7 +75,7 @@ type Converter struct {
 	// hasProvenNumbers says that the habits of a file gave numbers, and no key.
 	hasProvenNumbers bool
 	dates            *dateFormat
-	dateOrder        dateOrder
+	dateOrder        Spelling
 	least            int64
 	most             int64
 	encoder          transform.Transformer

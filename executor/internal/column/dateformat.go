@@ -2,6 +2,7 @@ package column
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -59,12 +60,7 @@ func compileDateFormat(text string) (*dateFormat, error) {
 }
 
 func (f *dateFormat) has(letter byte) bool {
-	for _, part := range f.parts {
-		if part.letter == letter && part.width > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.parts, func(part datePart) bool { return part.letter == letter && part.width > 0 })
 }
 
 // read also takes ISO dates and bare times, since one format serves all of a file's columns.

@@ -73,7 +73,7 @@ func NewGuess(format Format) (*Guess, error) {
 		if g.left[i], err = NewConverter(Column{Type: candidate, Nullable: true}, format); err != nil {
 			return nil, err
 		}
-		g.left[i].dateOrder = dayFirst // for the type, either order does
+		g.left[i].dateOrder = DayFirst // for the type, either order does
 	}
 	g.hasPoint = g.left[0].numbers.stated
 	return g, nil
@@ -185,7 +185,7 @@ func (g *Guess) Type() Type {
 	} else if g.hasBytes {
 		return Type{Kind: VarBinary}
 	}
-	isOrderKnown := g.habits.dateOrders == dayFirst || g.habits.dateOrders == monthFirst
+	isOrderKnown := g.habits.dateOrders == DayFirst || g.habits.dateOrders == MonthFirst
 	for i, c := range g.left {
 		if c != nil && g.seen && (!g.needsOrder || isOrderKnown) {
 			return candidates[i]

@@ -27,7 +27,7 @@ type Habits struct {
 	hasSeparator, hasPoint bool
 	// hasDoubtful is a 1.200 that its converter doubts, and hasGroupPoint a point that can only divide thousands.
 	hasDoubtful, hasGroupPoint bool
-	dateOrders                 dateOrder
+	dateOrders                 Spelling
 	hasNullWord                bool
 	hasEmpty                   bool
 	// Text values other than the bare word NULL:
@@ -132,7 +132,7 @@ func (c *Converter) With(h *Habits) *Converter {
 	if numbers, ok := h.numbers(); ok && !c.numbers.stated {
 		settled.numbers, settled.hasProvenNumbers = numbers, h.hasSeparator
 	}
-	if h.dateOrders != dayFirst|monthFirst {
+	if h.dateOrders != DayFirst|MonthFirst {
 		settled.dateOrder = h.dateOrders
 	}
 	if h.spellsNull() && c.doubtsNull() {
@@ -144,7 +144,7 @@ func (c *Converter) With(h *Habits) *Converter {
 // Restrict takes back what a part of the file does not prove by itself.
 func (h *Habits) Restrict(part *Habits) {
 	if part.dateOrders != h.dateOrders {
-		h.dateOrders = dayFirst | monthFirst
+		h.dateOrders = DayFirst | MonthFirst
 	}
 	ours, _ := h.numbers()
 	if theirs, ok := part.numbers(); part.hasSeparator && (!ok || theirs.point != ours.point) {

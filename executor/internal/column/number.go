@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/workpile/workpile/executor/internal/record"
 )
 
 const (
@@ -119,7 +121,7 @@ func (c *Converter) longDecimal(cell *Cell, text []byte) fault {
 		for i := number.count; i < length; i++ {
 			number.digits[i] = '0'
 		}
-		cell.bytes = appendScaled(cell.bytes, number.negative, number.digits[:length], t.Scale)
+		cell.bytes = record.AppendScaled(cell.bytes, number.negative, number.digits[:length], t.Scale)
 	}
 	return ""
 }

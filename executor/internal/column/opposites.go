@@ -67,11 +67,5 @@ func (c *Converter) Spelling(field *record.Field) (_ Spelling, isShown bool) {
 	if m.readAny(bytes.TrimSpace(text), c.dateOrder) != "" {
 		return 0, false
 	}
-	switch m.order {
-	case dayFirst:
-		return DayFirst, true
-	case monthFirst:
-		return MonthFirst, true
-	}
-	return 0, m.day != m.month
+	return m.order, m.order != 0 || m.day != m.month
 }

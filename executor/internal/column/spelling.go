@@ -7,16 +7,8 @@ import (
 
 const notADate fault = "not a date or time in a known spelling: set date_format"
 
-// A dateOrder says which comes first in a date that ends with its year. Zero is unknown.
-type dateOrder uint8
-
-const (
-	dayFirst dateOrder = 1 << iota
-	monthFirst
-)
-
 // readAny takes every spelling that can mean only one moment, given the order if that is known.
-func (m *moment) readAny(text []byte, order dateOrder) fault {
+func (m *moment) readAny(text []byte, order Spelling) fault {
 	*m = moment{}
 	c := cursor{text: text}
 	if c.clock(m) && c.done() {
@@ -174,13 +166,13 @@ func (c *cursor) numericDate(m *moment, first int, gap byte) fault {
 	}
 	switch {
 	case first > 12:
-		m.order = dayFirst
+		m.order = DayFirst
 	case second > 12:
-		m.order = monthFirst
+		m.order = MonthFirst
 	case first != second && m.order == 0:
 		return unclearDateOrder + faultf(" to dd%[1]cMM%[1]cyyyy or MM%[1]cdd%[1]cyyyy", gap)
 	}
-	if m.month, m.day = first, second; m.order == dayFirst {
+	if m.month, m.day = first, second; m.order == DayFirst {
 		m.month, m.day = second, first
 	}
 	return ""

@@ -11,7 +11,7 @@ type moment struct {
 	hour, minute, second, nanos int
 	offset                      int // minutes east of UTC
 	hasDate, hasTime, hasOffset bool
-	order                       dateOrder
+	order                       Spelling // DayFirst or MonthFirst in a date that ends with its year, or zero if that is unknown
 	// expected is set when date_format spells out every part, so the column may drop some.
 	expected bool
 }

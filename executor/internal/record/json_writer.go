@@ -51,7 +51,7 @@ func (w *jsonWriter) Write(row []expr.Value) error {
 		case value.IsNull():
 			line = append(line, "null"...)
 		case kind == expr.Double:
-			line = appendFloat(line, value.Float(), 64)
+			line = AppendFloat(line, value.Float(), 64)
 		case kind == expr.Bool || kind.IsNumber():
 			line = append(line, value.Text()...)
 		case kind == expr.DateTime || kind == expr.DateTimeOffset:

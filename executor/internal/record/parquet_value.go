@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -121,7 +122,7 @@ func newParquetLeaf(column *parquet.Column) (*parquetLeaf, error) {
 		l.isTimestamp(nanosOf(logical.Unit), logical.IsAdjustedToUTC)
 	case *format.Float16Type:
 		l.is(expr.Double, Number, func(dst []byte, v parquet.Value) []byte {
-			return appendFloat(dst, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())), 64)
+			return AppendFloat(dst, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())), 64)
 		})
 	case *format.IntType:
 		switch l.isPhysical(t); {
@@ -171,9 +172,9 @@ func (l *parquetLeaf) isPhysical(t parquet.Type) {
 	case parquet.Int32, parquet.Int64:
 		l.is(expr.Int64, Number, func(dst []byte, v parquet.Value) []byte { return strconv.AppendInt(dst, wholeNumber(v), 10) })
 	case parquet.Float:
-		l.is(expr.Double, Number, func(dst []byte, v parquet.Value) []byte { return appendFloat(dst, float64(v.Float()), 32) })
+		l.is(expr.Double, Number, func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, float64(v.Float()), 32) })
 	case parquet.Double:
-		l.is(expr.Double, Number, func(dst []byte, v parquet.Value) []byte { return appendFloat(dst, v.Double(), 64) })
+		l.is(expr.Double, Number, func(dst []byte, v parquet.Value) []byte { return AppendFloat(dst, v.Double(), 64) })
 	case parquet.Int96: // the timestamp of Spark, Hive and Impala: nanoseconds, and a Julian day
 		l.is(expr.DateTime, Moment, func(dst []byte, v parquet.Value) []byte {
 			const julian1970 = 2440588
@@ -215,20 +216,8 @@ func appendDecimal(dst []byte, value parquet.Value, scale int) []byte {
 	} else {
 		digits = appendTwosComplement(buffer[:0], value.ByteArray())
 	}
-	if digits[0] == '-' {
-		dst, digits = append(dst, '-'), digits[1:]
-	}
-	whole := max(len(digits)-scale, 0)
-	if dst = append(dst, digits[:whole]...); whole == 0 {
-		dst = append(dst, '0')
-	}
-	if scale > 0 {
-		dst = append(dst, '.')
-	}
-	for range scale - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits[whole:]...)
+	digits, isNegative := bytes.CutPrefix(digits, []byte("-"))
+	return AppendScaled(dst, isNegative, digits, scale)
 }
 
 func appendTwosComplement(dst, stored []byte) []byte {

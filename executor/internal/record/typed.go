@@ -10,23 +10,44 @@ import (
 
 // These spell values in the one form of their Type.
 
-func appendFloat(dst []byte, f float64, bits int) []byte {
+// AppendFloat uses an exponent only for a very large or very small number.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
 	if size := max(f, -f); size != 0 && (size < 1e-7 || size >= 1e21) {
 		return strconv.AppendFloat(dst, f, 'e', -1, bits)
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, bits)
 }
 
-func appendTwoDigits(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+// AppendScaled writes digits, which are a number times 10^scale, with their point.
+func AppendScaled(dst []byte, negative bool, digits []byte, scale int) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	whole := max(len(digits)-scale, 0)
+	if dst = append(dst, digits[:whole]...); whole == 0 {
+		dst = append(dst, '0')
+	}
+	if scale == 0 {
+		return dst
+	}
+	dst = append(dst, '.')
+	for range scale - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits[whole:]...)
+}
+
+// AppendTwoDigits writes a number from 0 to 99.
+func AppendTwoDigits(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
 func appendDate(dst []byte, t time.Time) []byte {
 	year, month, day := t.Date()
 	if year < 0 || year > 9999 {
 		return t.AppendFormat(dst, time.DateOnly)
 	}
-	dst = appendTwoDigits(appendTwoDigits(dst, year/100), year%100)
-	dst = appendTwoDigits(append(dst, '-'), int(month))
-	return appendTwoDigits(append(dst, '-'), day)
+	dst = AppendTwoDigits(AppendTwoDigits(dst, year/100), year%100)
+	dst = AppendTwoDigits(append(dst, '-'), int(month))
+	return AppendTwoDigits(append(dst, '-'), day)
 }
 
 // appendClock takes any number of hours.
@@ -36,8 +57,8 @@ func appendClock(dst []byte, nanos int64) []byte {
 		dst = append(dst, '0')
 	}
 	dst = strconv.AppendInt(dst, seconds/3600, 10)
-	dst = appendTwoDigits(append(dst, ':'), int(seconds/60%60))
-	dst = appendTwoDigits(append(dst, ':'), int(seconds%60))
+	dst = AppendTwoDigits(append(dst, ':'), int(seconds/60%60))
+	dst = AppendTwoDigits(append(dst, ':'), int(seconds%60))
 	if nanos%1e9 == 0 {
 		return dst
 	}

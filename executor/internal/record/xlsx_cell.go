@@ -234,7 +234,7 @@ func (w *workbook) appendValue(dst, value []byte, kind string, shows shown) (_ [
 	case math.Abs(number) >= 1e15: // the exponent shows that digits may be lost
 		return strconv.AppendFloat(dst, number, 'e', -1, 64), Number, ""
 	default: // Excel writes 1.1 as 1.1000000000000001
-		return appendFloat(dst, number, 64), Number, ""
+		return AppendFloat(dst, number, 64), Number, ""
 	}
 }
 
@@ -335,5 +335,5 @@ func (e epoch) appendSerial(dst []byte, serial float64, shows shown) (_ []byte, 
 		}
 		return appendDateTime(dst, moment), Moment, ""
 	}
-	return appendFloat(dst, serial, 64), Spelled, fmt.Sprintf("the cell has the format of a date, and its number %v is no day: correct it, or change its format", serial)
+	return AppendFloat(dst, serial, 64), Spelled, fmt.Sprintf("the cell has the format of a date, and its number %v is no day: correct it, or change its format", serial)
 }

@@ -174,7 +174,7 @@ func (w *xlsxWriter) appendCell(dst []byte, value expr.Value) ([]byte, error) {
 		}
 	case kind == expr.Date || kind == expr.DateTime || kind == expr.Time:
 		if serial, style, isExact := serialOf(value); isExact {
-			return append(appendFloat(styled(style, number), serial, 64), end...), nil
+			return append(AppendFloat(styled(style, number), serial, 64), end...), nil
 		}
 	}
 	text, style := valueText(value), styleGeneral
