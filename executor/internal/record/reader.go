@@ -171,12 +171,6 @@ func (r *Reader) MayChangeHeader() bool { return r.header.IsSparse || r.header.P
 // Names are those of the header last read. An empty file has none.
 func (r *Reader) Names() []string { return r.header.Names }
 
-// HeaderLine is the physical line of the header last read, or 0.
-func (r *Reader) HeaderLine() int64 { return r.header.Line }
-
-// HasMark reports whether the file starts with a byte-order mark.
-func (r *Reader) HasMark() bool { return r.header.HasMark }
-
 // Delimiter is what divides the file's fields, if anything does.
 func (r *Reader) Delimiter() string { return r.header.Delimiter }
 

@@ -87,16 +87,13 @@ func (c *conversion) add(b *Block, rec *record.Record, bad *Error) error {
 }
 
 func (m *Mapper) learnHabits(ctx context.Context, f *files.File, member string, p *plan) (*plan, error) {
-	reader, err := m.reader()
-	if err != nil {
-		return nil, err
-	}
+	reader := m.reader()
 	defer m.readers.Put(reader)
 	habits, err := LearnHabits(ctx, f, reader, func(habits *column.Habits, fields []record.Field) {
 		if reader.Header().Place.Member != member || !slices.Equal(reader.Names(), p.fields) { // another may have been saved in another country
 			return
 		}
-		habits.HasMark = reader.HasMark()
+		habits.HasMark = reader.Header().HasMark
 		for i := range p.copied {
 			habits.Add(p.copied[i].converter, &fields[p.copied[i].field])
 		}
@@ -115,7 +112,7 @@ func LearnHabits(ctx context.Context, f *files.File, reader *record.Reader, add 
 		return nil, err
 	}
 	defer in.Close()
-	for habits := (&column.Habits{HasMark: reader.HasMark()}); ; {
+	for habits := (&column.Habits{HasMark: reader.Header().HasMark}); ; {
 		switch rec, bad, err := nextRecord(reader); {
 		case errors.Is(err, io.EOF):
 			return habits, nil

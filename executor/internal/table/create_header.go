@@ -33,7 +33,7 @@ func checkHeader(ctx context.Context, k *spec.Load, f *files.File, reader *recor
 		return err
 	}
 	defer in.Close()
-	header, line := reader.Names(), reader.HeaderLine()
+	header, line := reader.Names(), reader.Header().Line
 	isMapped := func(m spec.Mapping) bool { return names.Find(header, m.Source.Name) >= 0 }
 	if k.Header != nil || line == 0 || reader.Delimiter() == "" && reader.Header().Place.Sheet == "" || slices.ContainsFunc(k.Columns, isMapped) {
 		return nil
@@ -55,7 +55,7 @@ func checkHeader(ctx context.Context, k *spec.Load, f *files.File, reader *recor
 }
 
 func readTop(reader *record.Reader) (rows []topRow) {
-	for next := reader.HeaderLine() + 1; len(rows) < topRows; {
+	for next := reader.Header().Line + 1; len(rows) < topRows; {
 		rec, _ := reader.Next() // the survey meets any error again
 		if rec == nil || rec.NewHeader != nil {
 			break

@@ -14,10 +14,10 @@ import (
 
 // ExtraFields lists the fields of a file that have no column. A file that cannot be read has none: its load says why.
 func (m *Mapper) ExtraFields(ctx context.Context, f *files.File) (extra []string) {
-	reader, err := m.surveyor()
-	if err != nil || m.HoldsWhole() {
+	if m.HoldsWhole() {
 		return nil
 	}
+	reader := m.surveyor()
 	in, err := StartReading(ctx, f, reader)
 	if err != nil {
 		return nil
@@ -41,19 +41,16 @@ func (m *Mapper) ExtraFields(ctx context.Context, f *files.File) (extra []string
 }
 
 // surveyor reads every field, whether or not it has a column.
-func (m *Mapper) surveyor() (*record.Reader, error) {
+func (m *Mapper) surveyor() *record.Reader {
 	options := m.reading
 	options.AnyKey = true
-	return record.NewReader(options)
+	return newReader(options)
 }
 
 // NewColumns chooses columns for the extra fields of some files, as create_table would. A file that would not load
 // even then adds none, and has its fault at its position.
 func (m *Mapper) NewColumns(ctx context.Context, named []*files.File, earlier Layout, expected []string) (columns []column.Column, faults []error, err error) {
-	reader, err := m.surveyor()
-	if err != nil {
-		return nil, nil, err
-	}
+	reader := m.surveyor()
 	s, extra := survey{positions: map[string]int{}}, make([][]string, len(named))
 	faults = make([]error, len(named))
 	for i, f := range named {

@@ -52,10 +52,6 @@ type Link struct {
 // Inspect converts a file as its load would, but goes on past max_rejects. It stops after about limit records, unless
 // that is 0. The error is the one that would fail the file.
 func (m *Mapper) Inspect(ctx context.Context, f *files.File, committed Committed, rejectedBefore, limit int64) (in Inspection, fault error) {
-	header, err := m.headerOf(ctx, f)
-	if err != nil {
-		return in, err
-	}
 	pipeline, err := m.StartPipeline(ctx, f, nil, committed)
 	if err != nil {
 		return in, err
@@ -69,7 +65,7 @@ func (m *Mapper) Inspect(ctx context.Context, f *files.File, committed Committed
 		}
 		span := piece.Span()
 		if span.plan != nil && piece.rows != last {
-			last, in.Readings = piece.rows, append(in.Readings, m.newReading(f, header, span))
+			last, in.Readings = piece.rows, append(in.Readings, m.newReading(f, pipeline.firstHeader, span))
 		}
 		if span.Rows() > 0 {
 			in.Readings[len(in.Readings)-1].addRows(m, span)
@@ -97,23 +93,6 @@ func (m *Mapper) Inspect(ctx context.Context, f *files.File, committed Committed
 		}
 	}
 	return in, fault
-}
-
-// headerOf opens the file apart, since a pipeline's reader runs ahead.
-func (m *Mapper) headerOf(ctx context.Context, f *files.File) (record.Header, error) {
-	if m.HoldsWhole() {
-		return record.Header{}, nil
-	}
-	reader, err := m.reader()
-	if err != nil {
-		return record.Header{}, err
-	}
-	defer m.readers.Put(reader)
-	in, err := StartReading(ctx, f, reader)
-	if err != nil {
-		return record.Header{}, err
-	}
-	return *reader.Header(), in.Close()
 }
 
 func (m *Mapper) how(f *files.File, first record.Header, span Span) string {

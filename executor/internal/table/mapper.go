@@ -46,10 +46,6 @@ type Mapper struct {
 // plansKept bounds the cache for loads in which every file has another header.
 const plansKept = 32
 
-func errNoColumn(table *database.Table, key, name string) error {
-	return fmt.Errorf("%s: %s has no column %q", key, table.Name, name)
-}
-
 // mapperByName only matches fields to columns, and reads no file.
 func mapperByName(keys *spec.Load, table *database.Table) *Mapper {
 	return &Mapper{keys: keys, table: table, mapped: map[int]spec.Source{}, derived: map[int]int{}, fileID: -1, reads: map[string]bool{}}
@@ -89,6 +85,7 @@ func NewMapper(keys *spec.Load, variables map[string]expr.Value, table *database
 		return nil, err
 	}
 	m.readers.Put(reader)
+	m.readers.New = func() any { return newReader(m.reading) }
 	return m, nil
 }
 
@@ -124,11 +121,12 @@ func (m *Mapper) isTextOnly(position int) bool {
 	return t.IsText() && t.Kind != column.Untyped
 }
 
-func (m *Mapper) reader() (*record.Reader, error) {
-	if reader, ok := m.readers.Get().(*record.Reader); ok {
-		return reader, nil
-	}
-	return record.NewReader(m.reading)
+func (m *Mapper) reader() *record.Reader { return m.readers.Get().(*record.Reader) }
+
+// newReader is for options that NewMapper has checked.
+func newReader(options record.Options) *record.Reader {
+	reader, _ := record.NewReader(options)
+	return reader
 }
 
 // claim finds a column that a key names, and checks that it may be written and has no other source.
@@ -136,7 +134,7 @@ func (m *Mapper) claim(key, name string) (int, error) {
 	position := m.table.Find(name)
 	switch {
 	case position < 0:
-		return 0, errNoColumn(m.table, key, name)
+		return 0, fmt.Errorf("%s: %s has no column %q", key, m.table.Name, name)
 	case m.table.Columns[position].Generated:
 		return 0, fmt.Errorf("%s: the server computes the column %s", key, name)
 	case !m.writable(position):
@@ -272,7 +270,7 @@ func (m *Mapper) planFor(reader *record.Reader) (*plan, error) {
 	}
 	p, fault := m.newPlan(names, reader.Delimiter())
 	if fault != nil {
-		fault.Line = reader.HeaderLine()
+		fault.Line = reader.Header().Line
 		fault.Reason += reader.Header().Place.At(fault.Line, fault.Column)
 		return nil, fault
 	}

@@ -107,6 +107,8 @@ type Pipeline struct {
 	file   *files.File
 	in     *files.Input
 	reader *record.Reader
+	// firstHeader is kept, since the reader runs ahead.
+	firstHeader record.Header
 	// commitRows is how many records come between commits, or 0. prefix hashes those read so far.
 	commitRows int
 	prefix     hash.Hash
@@ -138,16 +140,13 @@ type Committed struct {
 
 // StartPipeline reads the header, and passes over what is committed. The refused lines become rejects.
 func (m *Mapper) StartPipeline(ctx context.Context, f *files.File, refused map[int64]*Error, committed Committed) (*Pipeline, error) {
-	reader, err := m.reader()
+	reader := m.reader()
+	in, err := StartReading(ctx, f, reader)
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{mapper: m, file: f, reader: reader, refused: refused, commitRows: m.keys.CommitRows, prefix: sha256.New()}
+	p := &Pipeline{mapper: m, file: f, in: in, reader: reader, firstHeader: *reader.Header(), refused: refused, commitRows: m.keys.CommitRows, prefix: sha256.New()}
 	ctx, p.cancel = context.WithCancel(ctx)
-	if p.in, err = StartReading(ctx, f, reader); err != nil {
-		p.cancel()
-		return nil, err
-	}
 	io.WriteString(p.prefix, strings.Join(reader.Names(), "\n")) //nolint:errcheck // A hash never fails.
 	if err = p.skip(committed); err == nil {
 		err = p.takeHeader(ctx)

@@ -31,10 +31,7 @@ var ErrNotSmall = errors.New("too many rows to hold")
 
 // ReadWhole adds a small file to a block, and returns its rows and its hash. After an error the block is as it was.
 func (m *Mapper) ReadWhole(ctx context.Context, f *files.File, refused map[int64]*Error, into *Block) (rows Span, content []byte, err error) {
-	reader, err := m.reader()
-	if err != nil {
-		return rows, nil, err
-	}
+	reader := m.reader()
 	defer m.readers.Put(reader)
 	in, err := StartReading(ctx, f, reader)
 	if err != nil {
@@ -162,10 +159,7 @@ func recordOptions(k *spec.Load, names []string) record.Options {
 
 // IsBlank reports whether a member of a zip can be read, and has no record.
 func (m *Mapper) IsBlank(member record.Member) bool {
-	reader, err := m.reader()
-	if err != nil {
-		return false
-	}
+	reader := m.reader()
 	defer m.readers.Put(reader)
 	content, err := member.Open()
 	if err == nil {
