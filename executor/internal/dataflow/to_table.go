@@ -52,7 +52,7 @@ func (f *flowRun) writeTable(rows Rows, to *spec.To) error {
 		}
 		// Its receipt keeps two attempts apart.
 		if len(to.Key) > 0 && !writer.Sift && f.receipts != nil && !f.db.HasOneWriter() && f.isLarge(rows) {
-			writer.Spread(f.db, to.MaxConnections, f.receiptKey())
+			writer.Writer = writer.Writer.Spreading(f.db, to.MaxConnections, f.receiptKey())
 		}
 		err = f.commit(func(tx database.Tx) error { return f.fill(tx, writer, rows, held) })
 		if err == nil {
@@ -93,7 +93,7 @@ func (f *flowRun) newWriter(rows Rows, divert diverter) (*table.ValueWriter, err
 	for i, c := range writer.Columns {
 		rows.fields[rows.Columns[i]].feed(c)
 	}
-	writer.MergeBy(upsert)
+	writer.Writer.Upsert = upsert
 	writer.UseDefaults, writer.Sift = !to.KeepNulls, to.Errors != spec.RouteFail
 	writer.Habits = func(i int) (*column.Habits, error) { return rows.fields[rows.Columns[i]].habits() }
 	writer.Refused = func(row []expr.Value, column string, cause error) error {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"context"
 	"fmt"
 	"iter"
 )
@@ -15,7 +16,8 @@ const (
 // spansAhead is spans for rows that all fill the same columns. next runs on another goroutine, which ends before the sequence does.
 func (w *ValueWriter) spansAhead(next rowSource, rows *int64) iter.Seq2[Span, error] {
 	return func(yield func(Span, error) bool) {
-		full, free, stop := make(chan *Block, blocksAhead), make(chan *Block, blocksAhead), make(chan struct{})
+		full, free := make(chan *Block, blocksAhead), make(chan *Block, blocksAhead)
+		wanted, stop := context.WithCancel(context.Background())
 		for range blocksAhead {
 			free <- new(Block)
 		}
@@ -27,10 +29,10 @@ func (w *ValueWriter) spansAhead(next rowSource, rows *int64) iter.Seq2[Span, er
 					failure = fmt.Errorf("panic: %v", cause)
 				}
 			}()
-			failure = w.fillBlocks(next, free, full, stop)
+			failure = w.fillBlocks(wanted, next, free, full)
 		}()
 		defer func() {
-			close(stop)
+			stop()
 			for range full { //nolint:revive // The reader closes it as it ends.
 			}
 		}()
@@ -49,28 +51,20 @@ func (w *ValueWriter) spansAhead(next rowSource, rows *int64) iter.Seq2[Span, er
 	}
 }
 
-func (w *ValueWriter) fillBlocks(next rowSource, free chan *Block, full chan<- *Block, stop <-chan struct{}) error {
-	isStopped := func() bool {
-		select {
-		case <-stop:
-			return true
-		default:
-			return false
-		}
-	}
+func (w *ValueWriter) fillBlocks(wanted context.Context, next rowSource, free chan *Block, full chan<- *Block) error {
 	take := func() *Block {
 		select {
 		case block := <-free:
 			return block
-		case <-stop:
+		case <-wanted.Done():
 			return nil
 		}
 	}
 	for block := take(); block != nil; block = take() {
 		size := 0
 		for len(block.cells) < aheadBlockCells && size < aheadBlockBytes {
-			if isStopped() {
-				return nil
+			if wanted.Err() != nil {
+				return nil //nolint:nilerr // Nobody takes the rows any more.
 			}
 			row, err := next()
 			if err != nil {

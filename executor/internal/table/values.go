@@ -16,6 +16,8 @@ import (
 
 // A ValueWriter writes the rows of a copy, which are values and not the fields of a record.
 type ValueWriter struct {
+	// Writer takes the converted rows. With Sift it must not be spreading.
+	Writer Writer
 	// UseDefaults leaves a column that has a default to the server wherever its value is NULL.
 	UseDefaults bool
 	// Refused is told of a row with a value that does not fit, and with Sift of one that the server refuses.
@@ -25,7 +27,6 @@ type ValueWriter struct {
 	// Habits gives those of the file that a field came from, or nil.
 	Habits func(field int) (*column.Habits, error)
 
-	writer  Writer
 	outputs []output
 	// shapes hold the gathered rows, by which columns they fill.
 	shapes []*shape
@@ -58,15 +59,7 @@ func NewValueWriter(table *database.Table, fields []string, keys *spec.Load) (*V
 	for i := 0; keys.CreateTable && i < len(p.copied); i++ {
 		p.copied[i].exact, _ = column.NewExact(p.copied[i].column) // the plan has made a converter for it
 	}
-	return &ValueWriter{writer: NewWriter(table, keys.Bulk), outputs: p.copied}, nil
-}
-
-// MergeBy makes the writer merge its rows.
-func (w *ValueWriter) MergeBy(u *Upsert) { w.writer.Upsert = u }
-
-// Spread lets an upsert fill its work table through several connections. It is not for Sift.
-func (w *ValueWriter) Spread(db *database.DB, connections int, owner string) {
-	w.writer = w.writer.Spreading(db, connections, owner)
+	return &ValueWriter{Writer: NewWriter(table, keys.Bulk), outputs: p.copied}, nil
 }
 
 func (out *output) set(cell *column.Cell, value expr.Value) (err error) {
@@ -94,10 +87,10 @@ func (w *ValueWriter) Write(ctx context.Context, tx database.Tx, next rowSource)
 		if !w.UseDefaults || !slices.ContainsFunc(w.outputs, func(out output) bool { return out.column.HasDefault }) {
 			spans = w.spansAhead(next, &written)
 		}
-		err = w.writer.Write(ctx, tx, spans)
+		err = w.Writer.Write(ctx, tx, spans)
 		return written, err
 	}
-	sieve := Sieve{Writer: w.writer, Refused: func(number int64, cause error) error {
+	sieve := Sieve{Writer: w.Writer, Refused: func(number int64, cause error) error {
 		written--
 		return w.Refused(w.held[len(w.held)-1-int(w.count-number)], "", cause)
 	}}

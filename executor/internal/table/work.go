@@ -59,24 +59,12 @@ func (m *Mapper) NewWork(ctx context.Context, db *database.DB, table *database.T
 	return w, err
 }
 
-// markedRows adds the same cells to each row.
-type markedRows struct {
-	rows database.Rows
-	row  []column.Cell
-}
-
-func (r *markedRows) Next() ([]column.Cell, error) {
-	cells, err := r.rows.Next()
-	copy(r.row, cells)
-	return r.row, err
-}
-
 func (w *Work) bulk(ctx context.Context, tx database.Tx, rows *spanRows, by spread, count int64) (err error) {
-	columns, marked := slices.Clip(rows.columns), &markedRows{rows: rows, row: make([]column.Cell, len(rows.columns))}
+	columns, marked := slices.Clip(rows.columns), make([]column.Cell, len(rows.columns))
 	mark := func(c column.Column, value expr.Value) {
 		converter, _ := column.NewConverter(c, column.Format{}) // it is a column of our own
-		columns, marked.row = append(columns, c.Name), append(marked.row, column.Cell{})
-		err = cmp.Or(err, converter.Set(&marked.row[len(columns)-1], value))
+		columns, marked = append(columns, c.Name), append(marked, column.Cell{})
+		err = cmp.Or(err, converter.Set(&marked[len(columns)-1], value))
 	}
 	digits := make([]byte, len(w.optional))
 	for i, name := range w.optional {
@@ -93,7 +81,11 @@ func (w *Work) bulk(ctx context.Context, tx database.Tx, rows *spanRows, by spre
 	}
 	var all database.Rows = rows
 	if len(columns) > len(rows.columns) {
-		all = marked
+		all = rowsFunc(func() ([]column.Cell, error) {
+			cells, err := rows.Next()
+			copy(marked, cells)
+			return marked, err
+		})
 	}
 	switch {
 	case err != nil:

@@ -48,7 +48,13 @@ func (w Writer) Write(ctx context.Context, tx database.Tx, spans iter.Seq2[Span,
 	if w.Upsert != nil {
 		return w.Upsert.write(ctx, tx, spans, w.spread, w.Options.Rows)
 	}
-	return eachRun(spans, func(rows *spanRows) error { return w.bulk(ctx, tx, rows) })
+	return eachRun(spans, func(rows *spanRows) error {
+		if w.Work != nil {
+			return w.Work.bulk(ctx, tx, rows, w.spread, w.Options.Rows)
+		}
+		_, err := tx.Bulk(ctx, w.Table, rows.columns, rows, w.Options)
+		return err
+	})
 }
 
 // WriteAll is Write for spans that are all at hand, so that the server can be told how many rows to expect.
@@ -80,14 +86,6 @@ func eachRun(spans iter.Seq2[Span, error], write func(*spanRows) error) error {
 		}
 	}
 	return rows.err
-}
-
-func (w Writer) bulk(ctx context.Context, tx database.Tx, rows *spanRows) error {
-	if w.Work != nil {
-		return w.Work.bulk(ctx, tx, rows, w.spread, w.Options.Rows)
-	}
-	_, err := tx.Bulk(ctx, w.Table, rows.columns, rows, w.Options)
-	return err
 }
 
 // Empty removes the table's rows.
