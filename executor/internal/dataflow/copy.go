@@ -42,7 +42,7 @@ type Copy struct {
 	progress *progress
 	receipts map[*database.DB]*ledger.Receipts
 	// trial is set by Try.
-	trial *trial
+	trial trial
 }
 
 // A group is the flows that share streams.
@@ -82,13 +82,7 @@ func (c *Copy) prepare(ctx context.Context) (groups []group, err error) {
 	if c.progress, err = restoreProgress(c.Step); err != nil {
 		return nil, err
 	}
-	for i, key := range flowKeys(c.Flows) {
-		c.runs = append(c.runs, &flowRun{
-			ctx: ctx, copy: c, spec: c.Flows[i], key: key, label: cmp.Or(c.Flows[i].Name, strconv.Itoa(i+1)),
-			inputs: c.Flows[i].Inputs(), outputs: c.Flows[i].Outputs(), outcome: outcome{Counts: map[string]int64{}},
-		})
-	}
-	c.streams, groups = newStreams(c.runs), groupFlows(c.runs)
+	groups = c.arrange(ctx)
 	for _, step := range []func(*flowRun) error{(*flowRun).openDestinations, (*flowRun).checkRivals, (*flowRun).recall} {
 		for _, f := range c.runs {
 			if err := step(f); err != nil {
@@ -105,6 +99,18 @@ func (c *Copy) prepare(ctx context.Context) (groups []group, err error) {
 		}
 	}
 	return groups, c.progress.save(ctx) // with the token, without which no receipt can be found
+}
+
+// arrange gives each flow its run, and joins those by their streams.
+func (c *Copy) arrange(ctx context.Context) []group {
+	for i, key := range flowKeys(c.Flows) {
+		c.runs = append(c.runs, &flowRun{
+			ctx: ctx, copy: c, spec: c.Flows[i], key: key, label: cmp.Or(c.Flows[i].Name, strconv.Itoa(i+1)),
+			inputs: c.Flows[i].Inputs(), outputs: c.Flows[i].Outputs(), outcome: outcome{Counts: map[string]int64{}},
+		})
+	}
+	c.streams = newStreams(c.runs)
+	return groupFlows(c.runs)
 }
 
 func (c *Copy) runGroup(ctx context.Context, g group) error {

@@ -156,7 +156,7 @@ func (f *flowRun) write(rows Rows) error {
 	case to.File != "":
 		return f.writeFile(rows, to)
 	case to.Rowset != "":
-		set, err := rows.Collect(MaxRowsetRows)
+		set, err := rows.Collect()
 		if err == nil && f.replayed != nil {
 			err = f.replay(rows, discard)
 		}

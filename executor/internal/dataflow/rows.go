@@ -10,8 +10,8 @@ import (
 	"github.com/workpile/workpile/executor/internal/names"
 )
 
-// MaxRowsetRows limits a rowset, which is held in memory and saved with its task's outcome.
-const MaxRowsetRows = 1_000_000
+// maxRowsetRows limits a rowset, which is held in memory and saved with its task's outcome.
+const maxRowsetRows = 1_000_000
 
 // Rows yields the rows of a query, a file, a stream or a step.
 type Rows struct {
@@ -47,12 +47,12 @@ func (rows Rows) Each(visit func([]expr.Value) error) error {
 	}
 }
 
-// Collect fails if there are more rows than limit.
-func (rows Rows) Collect(limit int) (*expr.Rowset, error) {
+// Collect fails if there are more rows than a rowset may hold.
+func (rows Rows) Collect() (*expr.Rowset, error) {
 	set := &expr.Rowset{Columns: rows.Columns}
 	return set, rows.Each(func(row []expr.Value) error {
-		if len(set.Rows) == limit {
-			return fmt.Errorf("the result has more than %d rows, which is the most that is kept in memory", limit)
+		if len(set.Rows) == maxRowsetRows {
+			return fmt.Errorf("the result has more than %d rows, which is the most that is kept in memory", maxRowsetRows)
 		}
 		set.Rows = append(set.Rows, slices.Clone(row))
 		return nil
@@ -101,32 +101,28 @@ func (rows Rows) position(source spec.Source) (int, error) {
 }
 
 // Positions finds columns by name.
-func (rows Rows) Positions(columns ...string) (positions []int, err error) {
-	positions = make([]int, len(columns))
-	for i := 0; i < len(columns) && err == nil; i++ {
-		positions[i], err = rows.position(spec.Source{Name: columns[i]})
-	}
-	return positions, err
+func (rows Rows) Positions(columns ...string) ([]int, error) {
+	return positionsOf(rows, columns, func(name string) spec.Source { return spec.Source{Name: name} })
 }
 
 // sources finds the column that each mapping reads.
-func (rows Rows) sources(mappings []spec.Mapping) (positions []int, err error) {
-	positions = make([]int, len(mappings))
-	for i := 0; i < len(mappings) && err == nil; i++ {
-		positions[i], err = rows.position(mappings[i].Source)
+func (rows Rows) sources(mappings []spec.Mapping) ([]int, error) {
+	return positionsOf(rows, mappings, func(m spec.Mapping) spec.Source { return m.Source })
+}
+
+func positionsOf[T any](rows Rows, keys []T, source func(T) spec.Source) (positions []int, err error) {
+	positions = make([]int, len(keys))
+	for i := 0; i < len(keys) && err == nil; i++ {
+		positions[i], err = rows.position(source(keys[i]))
 	}
 	return positions, err
 }
 
 // otherSide finds the keys, and the columns to be added, in the rows of a lookup's query or a join's stream.
 func (rows Rows) otherSide(match, columns []spec.Mapping) (keys, added []int, err error) {
-	keys = make([]int, len(match))
-	for i, mapping := range match {
-		if keys[i], err = rows.position(spec.Source{Name: mapping.Target}); err != nil {
-			return nil, nil, err
-		}
+	if keys, err = positionsOf(rows, match, func(m spec.Mapping) spec.Source { return spec.Source{Name: m.Target} }); err == nil {
+		added, err = rows.sources(columns)
 	}
-	added, err = rows.sources(columns)
 	return keys, added, err
 }
 

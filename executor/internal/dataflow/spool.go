@@ -23,8 +23,6 @@ func (f *flowRun) newSpool() *spool {
 	return s
 }
 
-func (s *spool) reader() io.Reader { return s.Reader() }
-
 // rowSizeBytes come before each spooled row.
 const rowSizeBytes = 4
 
@@ -75,7 +73,7 @@ func readSpooled(spooled io.Reader, width int) (next func() ([]expr.Value, error
 func (f *flowRun) drain(rows Rows) (Rows, error) {
 	s := f.newSpool()
 	err := rows.Each(s.add)
-	rows.next = readSpooled(s.reader(), len(rows.Columns))
+	rows.next = readSpooled(s.Reader(), len(rows.Columns))
 	return rows, err
 }
 

@@ -103,7 +103,7 @@ func (f *flowRun) appendHeld(path string, held *spool, prepare func(file io.Writ
 		return files.Local{}.Append(path, func(file io.Writer, isEmpty bool) error {
 			err := prepare(file, isEmpty)
 			if err == nil {
-				_, err = io.Copy(file, held.reader())
+				_, err = io.Copy(file, held.Reader())
 			}
 			return err
 		})

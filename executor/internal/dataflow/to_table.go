@@ -60,7 +60,7 @@ func (f *flowRun) writeTable(rows Rows, to *spec.To) error {
 				f.copy.Step.Logf(flow.Information, "The upsert into %s inserted %d rows and updated %d.", f.table.Name, f.merged.Inserted, f.merged.Updated)
 			}
 			f.copy.Delivered(f.ctx, f.db, to.Connection, f.table.Name, f.outcome.Rows)
-			return forward(held.reader())
+			return forward(held.Reader())
 		} else if !errors.Is(err, ledger.ErrRival) {
 			return err
 		}
@@ -118,7 +118,7 @@ func (f *flowRun) fill(tx database.Tx, writer *table.ValueWriter, rows Rows, ref
 			return fmt.Errorf("%s gave no rows, so %s was left as it was: to empty it then, set allow_empty beside file", from.File, f.table.Name)
 		}
 	}
-	if f.refusedRows, err = io.ReadAll(io.LimitReader(refused.reader(), maxKeptRefused+1)); len(f.refusedRows) == 0 || len(f.refusedRows) > maxKeptRefused {
+	if f.refusedRows, err = io.ReadAll(io.LimitReader(refused.Reader(), maxKeptRefused+1)); len(f.refusedRows) == 0 || len(f.refusedRows) > maxKeptRefused {
 		f.refusedRows = nil
 	}
 	return err

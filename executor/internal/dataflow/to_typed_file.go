@@ -74,7 +74,7 @@ func writeValues(ctx context.Context, writer record.ValueWriter, format string, 
 		if err != nil {
 			return 0, err
 		}
-		rows.next = readSpooled(held.reader(), len(rows.Columns))
+		rows.next = readSpooled(held.Reader(), len(rows.Columns))
 	}
 	if err := writer.Begin(table); err != nil {
 		return 0, err

@@ -1,12 +1,10 @@
 package dataflow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/catalog/spec"
@@ -22,23 +20,14 @@ var ErrNoColumns = errors.New("its columns are known only when it runs")
 // trialMemory is ample, since a trial holds no rows.
 const trialMemory = 64 << 20
 
-// A trial takes the flows through their steps with no rows, and writes nothing.
-type trial struct {
-	// columns are those of each query, and of the files that only their fields describe.
-	columns map[*spec.Query][]string
-}
+// A trial takes the flows through their steps with no rows, and writes nothing. It holds the columns of each query,
+// and of the files that only their fields describe.
+type trial map[*spec.Query][]string
 
 // Try reports what would keep the copy from starting: in its tables, its statements and how its columns are mapped.
 func (c *Copy) Try(ctx context.Context, report func(error)) {
-	c.trial, c.progress = &trial{columns: map[*spec.Query][]string{}}, &progress{Flows: map[string]outcome{}}
-	for i, keys := range c.Flows {
-		c.runs = append(c.runs, &flowRun{
-			ctx: ctx, copy: c, spec: keys, label: cmp.Or(keys.Name, strconv.Itoa(i+1)),
-			inputs: keys.Inputs(), outputs: keys.Outputs(), outcome: outcome{Counts: map[string]int64{}},
-		})
-	}
-	c.streams = newStreams(c.runs)
-	for _, g := range groupFlows(c.runs) {
+	c.trial, c.progress = trial{}, &progress{Flows: map[string]outcome{}}
+	for _, g := range c.arrange(ctx) {
 		isDescribed := true
 		for _, f := range g {
 			for _, err := range f.describeParts() {
@@ -71,8 +60,8 @@ func (a absentTarget) Unwrap() error { return a.error }
 // describeParts looks at each source, statement and destination of the flow by itself.
 func (f *flowRun) describeParts() (faults []error) {
 	describe := func(query *spec.Query) (err error) {
-		f.copy.trial.columns[query], err = DescribeQuery(f.ctx, f.copy.Step, f.copy.Open, query)
-		if err == nil && f.copy.trial.columns[query] == nil {
+		f.copy.trial[query], err = DescribeQuery(f.ctx, f.copy.Step, f.copy.Open, query)
+		if err == nil && f.copy.trial[query] == nil {
 			err = fmt.Errorf("the query parses, but %w", ErrNoColumns)
 		}
 		return err
@@ -117,7 +106,7 @@ func (f *flowRun) describeFile(from *spec.From) error {
 		return err
 	}
 	for _, field := range from.Fields {
-		f.copy.trial.columns[&from.Query] = append(f.copy.trial.columns[&from.Query], field.Name)
+		f.copy.trial[&from.Query] = append(f.copy.trial[&from.Query], field.Name)
 	}
 	switch {
 	case len(from.Fields) > 0:
@@ -177,7 +166,7 @@ func noRow() ([]expr.Value, error) { return nil, nil }
 // query is Query, which a trial answers with the columns alone.
 func (f *flowRun) query(query *spec.Query, use func(Rows) error) error {
 	if f.copy.trial != nil {
-		return use(Rows{Columns: slices.Clone(f.copy.trial.columns[query]), next: noRow})
+		return use(Rows{Columns: slices.Clone(f.copy.trial[query]), next: noRow})
 	}
 	return Query(f.ctx, f.copy.Step, f.copy.Open, query, use)
 }
@@ -185,7 +174,7 @@ func (f *flowRun) query(query *spec.Query, use func(Rows) error) error {
 // tryFile reads only the header of a file, and does not wait for its writer.
 func (f *flowRun) tryFile(use func(Rows) error) error {
 	from := f.spec.From
-	if f.copy.trial.columns[&f.spec.From.Query] != nil {
+	if f.copy.trial[&f.spec.From.Query] != nil {
 		return f.query(&f.spec.From.Query, use)
 	}
 	from.Settle = 0

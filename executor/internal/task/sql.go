@@ -149,7 +149,7 @@ func (s *script) runBatch(ctx context.Context, tx database.Tx, text string) erro
 		if s.task.Rowset == "" {
 			rows = rows.First()
 		}
-		if s.result, err = rows.Collect(dataflow.MaxRowsetRows); err == nil {
+		if s.result, err = rows.Collect(); err == nil {
 			s.changed += int64(len(s.result.Rows))
 		}
 		return err
@@ -180,7 +180,7 @@ func (s *script) assign() error {
 func (r *runner) listRows(ctx context.Context, step *flow.Step) (list *expr.Rowset, err error) {
 	query := &spec.Query{Connection: step.Task.Foreach.Connection, Query: step.Task.Foreach.Query}
 	err = dataflow.Query(ctx, step, r.opener(step), query, func(rows dataflow.Rows) error {
-		list, err = rows.Collect(dataflow.MaxRowsetRows)
+		list, err = rows.Collect()
 		return err
 	})
 	return list, err
