@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/workpile/workpile/catalog/expr"
+	"github.com/workpile/workpile/executor/flow"
 )
 
 // maxOutput is how much of each of a program's two output streams is kept.
@@ -51,3 +54,22 @@ func (c *capture) text() string {
 	}
 	return strings.ToValidUTF8(decoded.String(), "\uFFFD")
 }
+
+// keep assigns a variable what a program or a server has answered, which may repeat a secret.
+func keep(step *flow.Step, variable string, value expr.Value) error {
+	if step.Scrub(value.Text()) != value.Text() {
+		value = value.AsSensitive()
+	}
+	return step.Set(variable, value)
+}
+
+// A codedError is a program's exit code or a reply's status. Its complaint may be empty.
+type codedError struct {
+	code               int
+	outcome, complaint string
+}
+
+// ExitCode makes the code System::ErrorCode.
+func (e *codedError) ExitCode() int { return e.code }
+
+func (e *codedError) Error() string { return strings.TrimSuffix(e.outcome+": "+e.complaint, ": ") }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,13 @@ func (x *expander) note(key string, err error) {
 func (x *expander) text(key string, source spec.Template) string {
 	text, err := x.step.Text(source)
 	x.note(key, err)
+	return text
+}
+
+// public is text for a key that others will see.
+func (x *expander) public(key string, source spec.Template) string {
+	text, err := x.step.Public(key, source)
+	x.err = cmp.Or(x.err, err)
 	return text
 }
 

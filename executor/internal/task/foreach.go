@@ -17,14 +17,10 @@ import (
 
 // loopSearch says where a foreach looks for files.
 func loopSearch(step *flow.Step) (none files.Search, _ error) {
-	loop := step.Task.Foreach
-	pattern, err := step.Public("files", loop.Files)
-	if err != nil {
-		return none, err
-	}
-	directory, err := step.Public("directory", loop.Directory)
-	if err != nil {
-		return none, err
+	loop, x := step.Task.Foreach, &expander{step: step}
+	pattern, directory := x.public("files", loop.Files), x.public("directory", loop.Directory)
+	if x.err != nil {
+		return none, x.err
 	}
 	root, _, err := openStore(step, loop.Store)
 	search := files.Pattern{Glob: pattern}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -81,29 +80,27 @@ func (e *exchange) mask(err error) error {
 
 func (e *exchange) run(ctx context.Context) error {
 	task := e.step.Task.HTTP
-	watched, watch := watchStalls(ctx, task.StallTimeout)
+	watch := watchStalls(ctx, task.StallTimeout)
 	defer watch.end()
 	// A connection that is used once is never stale, so the library repeats no request.
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-	reply, err := (&http.Client{Transport: transport, CheckRedirect: followRedirect}).Do(e.request.WithContext(watched))
-	if failure, ok := errors.AsType[*url.Error](err); ok { // which quotes the URL
-		return watch.blame(e.mask(failure.Err))
-	} else if err != nil {
-		return err
+	reply, err := (&http.Client{Transport: transport, CheckRedirect: followRedirect}).Do(e.request.WithContext(watch.ctx))
+	if err != nil { // always a *url.Error, which quotes the URL
+		return watch.blame(e.mask(errors.Unwrap(err)))
 	}
 	defer reply.Body.Close()
-	body := watch.reader(reply.Body)
+	watch.body = reply.Body
 	if task.Status != "" {
 		if err := e.step.Set(task.Status, expr.NewInt(int64(reply.StatusCode))); err != nil {
 			return err
 		}
 	}
 	if code := reply.StatusCode; !slices.Contains(task.SuccessCodes, code) && (len(task.SuccessCodes) > 0 || code/100 != 2) {
-		return &statusError{code, e.complaint(reply, body)}
+		return &codedError{code, statusText(code), e.complaint(reply, watch)}
 	}
 	e.step.Logf(flow.Information, "%s: %s", e, statusText(reply.StatusCode))
 	limit := int64(task.MaxReplyMB) << 20
-	body = http.MaxBytesReader(nil, io.NopCloser(body), limit)
+	body := http.MaxBytesReader(nil, io.NopCloser(watch), limit)
 	switch {
 	case e.file != nil && reply.StatusCode/100 != 2: // such as a 304 or 404 that counts as a success, and is not the file
 	case e.file != nil:
@@ -156,34 +153,23 @@ func statusText(code int) string {
 	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
 }
 
-type statusError struct {
-	code      int
-	complaint string
-}
-
-// ExitCode makes the status System::ErrorCode.
-func (e *statusError) ExitCode() int { return e.code }
-
-func (e *statusError) Error() string {
-	return strings.TrimSuffix(statusText(e.code)+": "+e.complaint, ": ")
-}
-
 // A stallWatch ends a context once the server has been silent for too long.
 type stallWatch struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	limit  time.Duration
 	timer  *time.Timer
+	body   io.Reader
 }
 
-func watchStalls(ctx context.Context, limit time.Duration) (context.Context, *stallWatch) {
+func watchStalls(ctx context.Context, limit time.Duration) *stallWatch {
 	w := &stallWatch{limit: limit}
 	if limit == 0 {
 		w.limit = math.MaxInt64
 	}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.timer = time.AfterFunc(w.limit, func() { w.cancel(fmt.Errorf("the server was silent for %s: set stall_timeout to wait longer", limit)) })
-	return w.ctx, w
+	return w
 }
 
 func (w *stallWatch) end() {
@@ -199,19 +185,13 @@ func (w *stallWatch) blame(err error) error {
 	return err
 }
 
-func (w *stallWatch) reader(body io.Reader) io.Reader { return watchedReader{w, body} }
-
-type watchedReader struct {
-	watch *stallWatch
-	body  io.Reader
-}
-
-func (r watchedReader) Read(p []byte) (int, error) {
-	r.watch.timer.Reset(r.watch.limit)
-	defer r.watch.timer.Stop()
-	n, err := r.body.Read(p)
+// Read reads the body of the reply.
+func (w *stallWatch) Read(p []byte) (int, error) {
+	w.timer.Reset(w.limit)
+	defer w.timer.Stop()
+	n, err := w.body.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = r.watch.blame(fmt.Errorf("the reply broke off: %w", err))
+		err = w.blame(fmt.Errorf("the reply broke off: %w", err))
 	}
 	return n, err
 }

@@ -31,10 +31,7 @@ func keepReply(step *flow.Step, reply *http.Response, body io.Reader) error {
 				return fmt.Errorf("into %s: %w", into.Target, err)
 			}
 		}
-		if step.Scrub(value.Text()) != value.Text() {
-			value = value.AsSensitive()
-		}
-		if err := step.Set(into.Target, value); err != nil {
+		if err := keep(step, into.Target, value); err != nil {
 			return err
 		}
 	}

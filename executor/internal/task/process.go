@@ -42,7 +42,7 @@ func (r *runner) process(ctx context.Context, step *flow.Step) error {
 		err = errors.Join(err, step.Set(task.ExitCode, expr.NewInt(int64(code))))
 	}
 	if len(task.SuccessCodes) > 0 && !slices.ContainsFunc(task.SuccessCodes, func(success int) bool { return int32(success) == code }) {
-		return &exitError{program: cmd.Args[0], code: int(code), lastLine: lastLine(step.Scrub(stderr.text()))}
+		return &codedError{int(code), fmt.Sprintf("%s exited with code %d", cmd.Args[0], code), lastLine(step.Scrub(stderr.text()))}
 	}
 	return err
 }
@@ -53,35 +53,26 @@ func command(ctx context.Context, step *flow.Step) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, elements[0].String())
-	if cmd.Dir, err = step.Text(task.Directory); err != nil {
-		return nil, fmt.Errorf("directory: %w", err)
-	}
-	if err := checkDirectory(cmd.Dir); err != nil {
-		return nil, err
+	cmd, x := exec.CommandContext(ctx, elements[0].String()), &expander{step: step}
+	cmd.Dir = x.text("directory", task.Directory)
+	_, err = os.Stat(cmp.Or(cmd.Dir, ".")) // the system's own error would blame the program
+	if x.note("directory", err); x.err != nil {
+		return nil, x.err
 	}
 	if err := setArguments(cmd, elements[1:], line); err != nil {
 		return nil, err
 	}
 	cmd.Env = inherited(step, cmd.Environ())
 	for _, setting := range task.Environment {
-		value, err := step.Text(setting.Value)
-		if err != nil {
-			return nil, fmt.Errorf("environment %s: %w", setting.Name, err)
-		}
-		cmd.Env = append(cmd.Env, setting.Name+"="+value)
+		cmd.Env = append(cmd.Env, setting.Name+"="+x.text("environment "+setting.Name, setting.Value))
 	}
 	for _, text := range slices.Concat(cmd.Env, cmd.Args) {
 		step.HidePassword(text)
 	}
-	input, err := step.Text(task.Stdin)
-	if err != nil {
-		return nil, fmt.Errorf("stdin: %w", err)
-	}
-	if input != "" {
+	if input := x.text("stdin", task.Stdin); input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
-	return cmd, nil
+	return cmd, x.err
 }
 
 // inherited leaves out the worker's own settings, which hold the catalog's login and the monitor's token.
@@ -101,14 +92,6 @@ func inherited(step *flow.Step, environment []string) []string {
 	return kept
 }
 
-// checkDirectory exists because the system's own error would blame the program.
-func checkDirectory(directory string) error {
-	if _, err := os.Stat(cmp.Or(directory, ".")); err != nil {
-		return fmt.Errorf("directory: %w", err)
-	}
-	return nil
-}
-
 func keepOutput(step *flow.Step, variable string, output *capture) error {
 	if variable == "" {
 		return nil
@@ -116,27 +99,11 @@ func keepOutput(step *flow.Step, variable string, output *capture) error {
 	if output.overflowed() {
 		return fmt.Errorf("the output for %s is longer than %d bytes: write it to a file", variable, maxOutput)
 	}
-	value := expr.NewString(output.text())
-	if step.Scrub(value.Text()) != value.Text() {
-		value = value.AsSensitive()
-	}
-	return step.Set(variable, value)
+	return keep(step, variable, expr.NewString(output.text()))
 }
 
 // lastLine returns the end of a program's complaint, short enough for a status message.
 func lastLine(text string) string {
 	text = strings.TrimSpace(text)
 	return fmt.Sprintf("%.500s", text[strings.LastIndexByte(text, '\n')+1:])
-}
-
-type exitError struct {
-	program  string
-	code     int
-	lastLine string
-}
-
-func (e *exitError) ExitCode() int { return e.code }
-
-func (e *exitError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", e.program, e.code, e.lastLine), ": ")
 }

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,27 +43,19 @@ func (r *runner) sync(ctx context.Context, step *flow.Step) (flow.Output, error)
 	return flow.Output{Rows: rows}, err
 }
 
-func (r *runner) selectTables(ctx context.Context, step *flow.Step) (_ tablesync.Selection, failure error) {
-	keys := step.Task.Sync
-	expand := func(key string, template spec.Template) string {
-		if template == "" {
-			return ""
-		}
-		text, err := step.Public(key, template)
-		failure = cmp.Or(failure, err)
-		return text
-	}
-	selection := tablesync.Selection{Schema: expand("schema", keys.Schema), Keys: keys.SyncKeys, MaxParallel: keys.MaxParallel}
+func (r *runner) selectTables(ctx context.Context, step *flow.Step) (tablesync.Selection, error) {
+	keys, x := step.Task.Sync, &expander{step: step}
+	selection := tablesync.Selection{Schema: x.public("schema", keys.Schema), Keys: keys.SyncKeys, MaxParallel: keys.MaxParallel}
 	for _, pattern := range keys.Exclude {
-		selection.Exclude = append(selection.Exclude, expand("exclude", pattern))
+		selection.Exclude = append(selection.Exclude, x.public("exclude", pattern))
 	}
 	for _, t := range keys.Tables {
-		selection.Entries = append(selection.Entries, tablesync.Entry{Name: expand("name", t.Name), Into: expand("into", t.Into), Query: t.Query, Keys: t.SyncKeys})
+		selection.Entries = append(selection.Entries, tablesync.Entry{Name: x.public("name", t.Name), Into: x.public("into", t.Into), Query: t.Query, Keys: t.SyncKeys})
 	}
-	if list := expand("list", keys.List); keys.List != "" && failure == nil {
-		selection.Entries, failure = r.listedTables(ctx, step, list)
+	if list := x.public("list", keys.List); keys.List != "" && x.err == nil {
+		selection.Entries, x.err = r.listedTables(ctx, step, list)
 	}
-	return selection, failure
+	return selection, x.err
 }
 
 func (r *runner) listedTables(ctx context.Context, step *flow.Step, list string) (entries []tablesync.Entry, err error) {
