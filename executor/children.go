@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/workpile/workpile/catalog"
 	"github.com/workpile/workpile/catalog/retry"
 	"github.com/workpile/workpile/catalog/spec"
@@ -25,25 +27,21 @@ const (
 // children is the task.Children of one execution.
 type children struct {
 	parent *execution
-	turns  chan struct{}
+	turns  *semaphore.Weighted
 	// started holds the keys of the children that this claim has asked for.
 	started *sync.Map
 }
 
 func newChildren(parent *execution) children {
-	return children{parent: parent, turns: make(chan struct{}, maxChildRequests), started: new(sync.Map)}
+	return children{parent: parent, turns: semaphore.NewWeighted(maxChildRequests), started: new(sync.Map)}
 }
 
 // inTurn makes requests of the catalog, unless ctx ends before it is their turn.
 func (c children) inTurn(ctx context.Context, requests func() error) error {
-	select {
-	case c.turns <- struct{}{}:
-		defer func() { <-c.turns }()
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
+	if c.turns.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
+	defer c.turns.Release(1)
 	return requests()
 }
 

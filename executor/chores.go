@@ -18,7 +18,11 @@ type chore struct {
 }
 
 func (s *session) chores() []chore {
-	chores := append([]chore{s.piles.chore()}, s.scheduleChores()...)
+	chores := []chore{s.piles.chore()}
+	// A worker that ends by itself might leave behind what a schedule queued.
+	if !s.config.UntilIdle && s.config.Scope == 0 {
+		chores = append(chores, chore{action: "run schedules", pass: (&scheduler{session: s}).pass})
+	}
 	// A worker for one execution does only what that needs.
 	if s.config.Scope == 0 {
 		chores = append(chores, chore{action: "purge old history", pass: s.purge})

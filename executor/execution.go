@@ -51,7 +51,7 @@ func (s *session) newExecution(ctx context.Context, claimed catalog.Claimed) *ex
 	e.ctx, stopWork = context.WithCancelCause(ctx)
 	e.overtime, stopOvertime = context.WithCancelCause(s.overtime)
 	e.stop = func(cause error) { stopWork(cause); stopOvertime(cause) }
-	e.journal.execution = e
+	e.journal.execution, e.journal.open = e, map[string]int64{}
 	return e
 }
 

@@ -54,9 +54,6 @@ func (j *journal) Start(ctx context.Context, record flow.Record) error {
 		j.mayHaveStaged.Store(true)
 	}
 	j.mu.Lock()
-	if j.open == nil {
-		j.open = map[string]int64{}
-	}
 	j.steps++
 	j.open[record.Key] = j.steps
 	step, lastSuccess := j.step(record), j.lastSuccess

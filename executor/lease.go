@@ -58,7 +58,7 @@ func (s *session) keepLease(ctx context.Context, renewed time.Time) {
 				lookNow.raise()
 				s.logMemory(reported, vitals)
 				renewed, reported = sent, vitals
-				s.count(func(stats *Stats) { stats.LastHeartbeat, stats.HasLease = sent, true })
+				s.count(func(stats *Stats) { stats.HasLease = true })
 				fallthrough
 			default:
 				complaints.note(ctx, err)

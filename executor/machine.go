@@ -7,8 +7,6 @@ import (
 	"github.com/workpile/workpile/executor/internal/machine"
 )
 
-func logicalCores() int { return machine.Cores() }
-
 // totalMemory is 0 if the system does not report it.
 func totalMemory() int64 {
 	memory, _ := machine.ReadMemory()

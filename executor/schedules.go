@@ -20,14 +20,6 @@ type scheduler struct {
 	complaints sync.Map
 }
 
-// scheduleChores is empty for a worker that ends by itself, and so might leave behind what it queued.
-func (s *session) scheduleChores() []chore {
-	if s.config.UntilIdle || s.config.Scope != 0 {
-		return nil
-	}
-	return []chore{{action: "run schedules", pass: (&scheduler{session: s}).pass}}
-}
-
 // pass acts on each schedule, and says how long it is until the next one needs it.
 func (s *scheduler) pass(ctx context.Context) (time.Duration, error) {
 	schedules, err := s.catalog.Schedules(ctx)

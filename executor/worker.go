@@ -16,6 +16,7 @@ import (
 
 	"github.com/workpile/workpile/catalog"
 	"github.com/workpile/workpile/executor/database"
+	"github.com/workpile/workpile/executor/internal/machine"
 	"github.com/workpile/workpile/executor/internal/spill"
 )
 
@@ -80,18 +81,17 @@ type Worker struct {
 
 // Stats are a worker's figures, for metrics.
 type Stats struct {
-	Slots, BusySlots int
-	// LastHeartbeat is when the lease was last renewed. HasLease is false before the first time, and after a lapse.
-	LastHeartbeat time.Time
-	HasLease      bool
-	LeasesLost    int64
+	BusySlots int
+	// HasLease is false before the first renewal, and after a lapse.
+	HasLease   bool
+	LeasesLost int64
 	// Ended counts the attempts that ran here by their outcome. Pending means handed back.
 	Ended map[catalog.Status]int64
 }
 
 // NewWorker checks config and fills in its defaults.
 func NewWorker(config Config) (*Worker, error) {
-	cores := logicalCores()
+	cores := machine.Cores()
 	if config.Name == "" {
 		config.Name, _ = os.Hostname()
 	}
@@ -112,7 +112,7 @@ func NewWorker(config Config) (*Worker, error) {
 	}
 	return &Worker{
 		config: config, catalog: config.Catalog, log: cmp.Or(config.Logger, slog.Default()), cores: cores, slots: newSlots(config.Slots),
-		memory: spill.NewBudget(config.Memory), stats: Stats{Slots: config.Slots, Ended: map[catalog.Status]int64{}},
+		memory: spill.NewBudget(config.Memory), stats: Stats{Ended: map[catalog.Status]int64{}},
 	}, nil
 }
 

@@ -142,15 +142,6 @@ func (n *node) save(record *Record, result outcome) error {
 	return err
 }
 
-func (n *node) keepState(state []byte) {
-	n.pkg.mu.Lock()
-	defer n.pkg.mu.Unlock()
-	if n.pkg.states[n.task] == nil {
-		n.pkg.states[n.task] = map[string][]byte{}
-	}
-	n.pkg.states[n.task][n.Key] = state
-}
-
 // deriveKey returns the key of something inside parent.
 func deriveKey(parent string, parts ...string) string {
 	hash := sha256.New()

@@ -11,7 +11,9 @@ import (
 )
 
 // Eval evaluates an expression.
-func (s *Scope) Eval(source spec.Expression) (expr.Value, error) { return s.evaluate(s, source) }
+func (s *Scope) Eval(source spec.Expression) (expr.Value, error) {
+	return compute(s, s, source, expr.Compile)
+}
 
 // Expand evaluates a template. A sole ${...} keeps its type, and may be NULL.
 func (s *Scope) Expand(source spec.Template) (expr.Value, error) {
@@ -68,10 +70,6 @@ func (s *Scope) test(source spec.Expression, absent bool) (bool, error) {
 		err = fmt.Errorf("%s is %s, which is neither true nor false", source, value)
 	}
 	return value.Bool(), err
-}
-
-func (s *Scope) evaluate(written *Scope, source spec.Expression) (expr.Value, error) {
-	return compute(s, written, source, expr.Compile)
 }
 
 type evaluator interface {

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/catalog/spec"
 )
@@ -207,17 +208,15 @@ type packageRun struct {
 	scope, project *Scope
 	// inherited holds the values given to the project's parameters, for children.
 	inherited map[string]expr.Value
-	// states holds what steps left behind, by task.
-	mu     sync.Mutex
-	states map[*spec.Task]map[string][]byte
+	// ownLeft is the part of left that its own steps left.
+	ownLeft sync.Map
 }
 
 // packageNode returns a package as a group. caller is the task that runs it in process, if any.
 func (r *run) packageNode(caller *node, pkg *spec.Package, given map[string]expr.Value) (*node, error) {
 	p := &packageRun{
-		run: r, spec: pkg, depth: r.Depth, started: time.Now(), guid: newGUID(),
+		run: r, spec: pkg, depth: r.Depth, started: time.Now(), guid: braced(uuid.New()),
 		permits: make(chan struct{}, r.limit(pkg.MaxConcurrentExecutables)),
-		states:  map[*spec.Task]map[string][]byte{},
 	}
 	n := &node{
 		pkg: p,

@@ -10,9 +10,9 @@ import (
 // A Left is the Output.State of a step, whether it ran in this attempt or was restored.
 type Left struct {
 	Task *spec.Task
-	// Path and WorkKey are the step's.
-	Path, WorkKey string
-	State         []byte
+	// WorkKey is the step's.
+	WorkKey string
+	State   []byte
 	// HasGap says that a task which follows the step's success was skipped, was disabled or failed,
 	// so that what the step left may never have been used.
 	HasGap bool
@@ -20,9 +20,9 @@ type Left struct {
 
 // leave keeps a node's state for the tasks after it, and for the end of the run.
 func (n *node) leave(state []byte) []*Left {
-	n.keepState(state)
-	left := &Left{Task: n.task, Path: n.ExecutionPath, WorkKey: n.workKey(), State: state}
+	left := &Left{Task: n.task, WorkKey: n.workKey(), State: state}
 	n.pkg.left.Store(n.Key, left)
+	n.pkg.ownLeft.Store(n.Key, left)
 	return []*Left{left}
 }
 

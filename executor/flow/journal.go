@@ -61,8 +61,6 @@ type Record struct {
 
 	End    time.Time
 	Result Result
-	// Attempts is 1 plus the number of retries.
-	Attempts int
 	// Rows is what a task reported; a container has none.
 	Rows  int64
 	Error string

@@ -276,7 +276,7 @@ func (n *node) finish(ctx context.Context, result outcome, err error) outcome {
 	if n.started.IsZero() {
 		return outcome{result: Canceled}
 	}
-	record := Record{Place: n.Place, Start: n.started, Attempts: max(n.attempts, 1), Rows: n.output.Rows}
+	record := Record{Place: n.Place, Start: n.started, Rows: n.output.Rows}
 	result.renewed = max(result.renewed, n.basis)
 
 	if err != nil && ctx.Err() != nil {

@@ -152,7 +152,7 @@ func (s *Scope) read(written *Scope, ref expr.Ref) (expr.Value, error) {
 		}
 		return s.fit(v, value)
 	case v.expression != "":
-		value, err := s.evaluate(home, v.expression)
+		value, err := compute(s, home, v.expression, expr.Compile)
 		if err != nil {
 			return value, fmt.Errorf("%s: %w", v.name, err)
 		}

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"time"
 
@@ -78,10 +76,13 @@ func (s *Step) SuspendTimeout() (restart func()) {
 
 // States returns the Output.State that a task of the step's package left in each of its passes,
 // whether it ran in this run or was restored.
-func (s *Step) States(task *spec.Task) [][]byte {
-	s.pkg.mu.Lock()
-	defer s.pkg.mu.Unlock()
-	return slices.Collect(maps.Values(s.pkg.states[task]))
+func (s *Step) States(task *spec.Task) (states [][]byte) {
+	for _, stored := range s.pkg.ownLeft.Range {
+		if left := stored.(*Left); left.Task == task {
+			states = append(states, left.State)
+		}
+	}
+	return states
 }
 
 // RunPackage runs another package of the project inside this execution, with its own variables and

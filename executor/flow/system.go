@@ -25,8 +25,6 @@ var (
 	})
 )
 
-func newGUID() string { return braced(uuid.New()) }
-
 func braced(id uuid.UUID) string { return "{" + strings.ToUpper(id.String()) + "}" }
 
 // system returns the value of one of spec.SystemVariables.
