@@ -105,7 +105,7 @@ func (d *delimited) next() error {
 			if bytes.Equal(d.record.Raw, d.headerText) {
 				d.emptyRows++
 				continue
-			} else if d.holdsNames() {
+			} else if len(fields) == len(d.header.Names) && areNames(fields, d.header.Names) {
 				return errorAt(d.record.Line, "this line is the header in another order or spelling: load the parts as separate files")
 			}
 		}
@@ -144,15 +144,13 @@ func (d *delimited) checkOneField() error {
 	return nil
 }
 
-func (d *delimited) holdsNames() bool {
-	for _, field := range d.record.Fields {
-		if !slices.ContainsFunc(d.header.Names, func(name string) bool {
+// areNames reports whether each field is one of a header's names.
+func areNames(fields []Field, header []string) bool {
+	return !slices.ContainsFunc(fields, func(field Field) bool {
+		return !slices.ContainsFunc(header, func(name string) bool {
 			return len(name) == len(field.Text) && strings.EqualFold(name, string(field.Text))
-		}) {
-			return false
-		}
-	}
-	return len(d.record.Fields) == len(d.header.Names)
+		})
+	})
 }
 
 // refill reads on after a scan that ran out of data.
@@ -170,12 +168,7 @@ func (d *delimited) refill() error {
 }
 
 func allEmpty(fields []Field) bool {
-	for _, field := range fields {
-		if field.Quoted || !isBlank(field.Text) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(fields, func(field Field) bool { return field.Quoted || !isBlank(field.Text) })
 }
 
 // filledWidth counts the cells up to the last that holds something.

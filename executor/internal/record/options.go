@@ -18,7 +18,7 @@ const (
 	freeExpansionBytes = 64 << 20
 	maxExpansion       = 1000
 	maxZstdWindow      = 128 << 20
-	maxMembers         = 100_000
+	MaxMembers         = 100_000
 	// maxHeldBytes is for a file that is read out of order, and comes as a stream.
 	maxHeldBytes          = 256 << 20
 	maxSharedTextBytes    = 1 << 30

@@ -24,7 +24,7 @@ func (l *lines) needRow() ([]byte, error) {
 				return nil, errorAt(l.line, `more follows the count of rows: a file can hold only one result`)
 			}
 		case line[0] == '(' && bytes.Contains(line, []byte(" row")) && rowsAffected.Match(line):
-			if err := l.checkCount(rowsAffected.FindSubmatch(line)[1]); err != nil {
+			if err := checkCount(l.line, rowsAffected.FindSubmatch(line)[1], l.rows, l.emptyRows); err != nil {
 				return nil, err
 			}
 			l.footerSeen = true
@@ -62,7 +62,7 @@ func (l *lines) finish() error {
 		return errorAt(l.line, "the trailer %s has no field %d: check count_field", excerpt(line), trailer.CountField)
 	}
 	count := bytes.TrimPrefix(fields[trailer.CountField-1], []byte(trailer.Prefix))
-	if err := l.checkCount(bytes.Trim(count, " \t"+quote)); err != nil {
+	if err := checkCount(l.line, bytes.Trim(count, " \t"+quote), l.rows, l.emptyRows); err != nil {
 		return err
 	}
 	return io.EOF
@@ -75,8 +75,6 @@ func (l *lines) splitWords(line []byte) [][]byte {
 	}
 	return bytes.FieldsFunc(line, func(c rune) bool { return c == ' ' || c == '\t' || c == ',' || c == ';' || c == '|' })
 }
-
-func (l *lines) checkCount(text []byte) error { return checkCount(l.line, text, l.rows, l.emptyRows) }
 
 func checkCount(line int64, text []byte, rows, emptyRows int64) error {
 	count, err := strconv.ParseInt(string(text), 10, 64)

@@ -117,7 +117,8 @@ func (w *Writer) makeStart() (err error) {
 // Write adds a record. Set Quoted on fields that are text: they get quotes when
 // they need them, so that an empty one differs from NULL.
 func (w *Writer) Write(fields []Field) (err error) {
-	holdsNames := !w.options.Verbatim && w.holdsNames(fields)
+	// A row that has only the header's names could pass for the header of a joined file.
+	holdsNames := !w.options.Verbatim && len(w.options.Header) > 1 && areNames(fields, w.options.Header)
 	if err = w.makeLine(fields, w.options.QuoteAll || holdsNames); err == nil && !w.options.Verbatim {
 		err = w.checkRow(fields, holdsNames)
 	}

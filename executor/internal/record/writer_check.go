@@ -89,15 +89,6 @@ func (w *Writer) checkBare(text []byte) error {
 	return nil
 }
 
-// holdsNames reports whether a row has only the header's names, so that it could pass for the header of a joined file.
-func (w *Writer) holdsNames(fields []Field) bool {
-	return len(w.options.Header) > 1 && !slices.ContainsFunc(fields, func(field Field) bool {
-		return !slices.ContainsFunc(w.options.Header, func(name string) bool {
-			return len(name) == len(field.Text) && strings.EqualFold(name, string(field.Text))
-		})
-	})
-}
-
 // checkRow refuses a line that a reader would pass over.
 func (w *Writer) checkRow(fields []Field, holdsNames bool) error {
 	isFixed := len(w.options.Widths) > 0

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/zip"
 )
@@ -353,15 +352,12 @@ func unescapeCell(text []byte) []byte {
 	if !bytes.Contains(text, []byte("_x")) {
 		return text
 	}
-	return cellEscapes().ReplaceAllFunc(text, func(escapes []byte) (plain []byte) {
+	return cellEscapes().ReplaceAllFunc(text, func(escapes []byte) []byte {
 		var units []uint16
 		for escape := range slices.Chunk(escapes, len("_x0000_")) {
 			unit, _ := strconv.ParseUint(string(escape[2:6]), 16, 16) // the pattern has checked it
 			units = append(units, uint16(unit))
 		}
-		for _, c := range utf16.Decode(units) {
-			plain = utf8.AppendRune(plain, c)
-		}
-		return plain
+		return []byte(string(utf16.Decode(units)))
 	})
 }

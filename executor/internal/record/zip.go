@@ -36,8 +36,8 @@ func (z *zipFile) open(file io.Reader, kind string) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // whoever unpacks to disk checks the names
 		return z.file.blame(kind, err)
 	}
-	if len(reader.File) > maxMembers {
-		return errorAt(0, "the %s has more than the limit of %d members", kind, maxMembers)
+	if len(reader.File) > MaxMembers {
+		return errorAt(0, "the %s has more than the limit of %d members", kind, MaxMembers)
 	}
 	z.entries = reader.File
 	return nil

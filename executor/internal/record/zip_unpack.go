@@ -11,9 +11,6 @@ import (
 	"github.com/klauspost/compress/zip"
 )
 
-// MaxMembers is the most that a zip may have.
-const MaxMembers = maxMembers
-
 // IsMember reports whether a pattern of the members key chooses a path in a zip. An empty one chooses all.
 func IsMember(pattern, name string) bool {
 	pattern, name = strings.ToLower(strings.ReplaceAll(pattern, `\`, "/")), strings.ToLower(name)
