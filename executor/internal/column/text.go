@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
@@ -161,28 +162,14 @@ func (c *Converter) fitBinary(cell *Cell) fault {
 var guidGroups = [...]int{8, 4, 4, 4, 12}
 
 func (c *Converter) parseGUID(cell *Cell, text []byte) fault {
-	const notAGUID = "not a GUID, such as 6F9619FF-8B86-D011-B42D-00C04FC964FF"
 	if len(text) == 38 && text[0] == '{' && text[37] == '}' {
 		text = text[1:37]
 	}
-	hyphens := len(text) == 36
-	if !hyphens && len(text) != 32 {
-		return notAGUID
+	id, err := uuid.ParseBytes(text)
+	if err != nil || len(text) > 36 { // the library also takes a URN, and any two bytes for braces
+		return "not a GUID, such as 6F9619FF-8B86-D011-B42D-00C04FC964FF"
 	}
-	cell.bytes = cell.bytes[:0]
-	for i, width := range guidGroups {
-		if hyphens && i > 0 {
-			if text[0] != '-' {
-				return notAGUID
-			}
-			text = text[1:]
-		}
-		var err error
-		if cell.bytes, err = hex.AppendDecode(cell.bytes, text[:width]); err != nil {
-			return notAGUID
-		}
-		text = text[width:]
-	}
+	cell.bytes = append(cell.bytes[:0], id[:]...)
 	return ""
 }
 
