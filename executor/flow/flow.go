@@ -105,7 +105,7 @@ type Pile interface {
 	// Calls do not overlap each other, but may overlap Claim.Finish.
 	Claim(ctx context.Context) (*Claim, error)
 	// Close is called once, after every claim has been finished.
-	Close() error
+	Close(ctx context.Context) error
 }
 
 // A Claim is one file taken from a Pile.

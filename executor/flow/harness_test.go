@@ -151,7 +151,7 @@ func (p *memoryPile) Claim(context.Context) (*flow.Claim, error) {
 	}}, nil
 }
 
-func (p *memoryPile) Close() error {
+func (p *memoryPile) Close(context.Context) error {
 	p.closed = true
 	return nil
 }

@@ -76,7 +76,7 @@ func (n *node) foreach(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 		total, err := n.passes(ctx, pileSource(ctx, step, pile))
-		return total, errors.Join(err, pile.Close())
+		return total, errors.Join(err, pile.Close(ctx))
 	}
 	var err error
 	if n.elements, err = n.list(ctx, step); err != nil {

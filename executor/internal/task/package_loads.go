@@ -27,15 +27,11 @@ func (r *runner) runStagingChild(ctx context.Context, child Child) (flow.Output,
 	if loads, err = r.env.Piles.ChildLoads(ctx, r.env.Claim, child.Key); err != nil {
 		return flow.Output{}, err
 	}
-	state := childState{loads.LastRunID}
 	r.relyOn(child.Key, child.Task.ExecutionPath)
-	if state.LastRunID == 0 {
+	if loads.LastRunID == 0 {
 		return flow.Output{}, failure
 	}
-	saved, err := json.Marshal(state)
-	if err != nil {
-		return flow.Output{}, err
-	}
+	saved, _ := json.Marshal(childState{loads.LastRunID}) // a number always encodes
 	return flow.Output{State: saved}, failure
 }
 

@@ -68,19 +68,14 @@ func (r *runner) OpenPile(ctx context.Context, step *flow.Step) (flow.Pile, erro
 	if err != nil {
 		return nil, err
 	}
-	return &pileLoop{loop: loop, close: func() error { return loop.Close(ctx) }}, nil
+	return pileLoop{loop}, nil
 }
 
 // A pileLoop is the flow.Pile of a foreach.
-type pileLoop struct {
-	loop  *pile.Loop
-	close func() error
-}
+type pileLoop struct{ *pile.Loop }
 
-func (p *pileLoop) Close() error { return p.close() }
-
-func (p *pileLoop) Claim(ctx context.Context) (*flow.Claim, error) {
-	file, err := p.loop.Next(ctx)
+func (p pileLoop) Claim(ctx context.Context) (*flow.Claim, error) {
+	file, err := p.Next(ctx)
 	if file == nil {
 		return nil, err
 	}
