@@ -9,13 +9,14 @@ import (
 	"github.com/workpile/workpile/catalog/spec"
 )
 
-// A handover is a cache or a raw file at one of the tasks that write or read it. Only what workpile wrote can be read.
+// A handover is a cache, a raw file or a workbook's named range, at one of the tasks that write or read it.
 type handover struct {
 	at  origin
 	by  *converter
 	key string
-	// unwritten is the leftover of a reader for which the import has no writer.
-	unwritten string
+	// ifUnwritten is a reader's leftover if the import has no writer, since only what workpile wrote can be read.
+	// ifWritten is its leftover if there is one. Either may be empty.
+	ifUnwritten, ifWritten string
 }
 
 func (p *pipeline) writes(key string) {
@@ -25,15 +26,19 @@ func (p *pipeline) writes(key string) {
 }
 
 func (p *pipeline) reads(key, unwritten string) {
-	p.project.read = append(p.project.read, handover{p.at, p.converter, strings.ToLower(key), unwritten})
+	p.project.read = append(p.project.read, handover{at: p.at, by: p.converter, key: strings.ToLower(key), ifUnwritten: unwritten})
 }
 
 func (p *project) checkHandovers() {
 	for _, reader := range p.read {
-		if !slices.ContainsFunc(p.written, func(writer handover) bool {
+		leftover := reader.ifUnwritten
+		if slices.ContainsFunc(p.written, func(writer handover) bool {
 			return writer.key == reader.key && (writer.by != reader.by || writer.at != reader.at)
 		}) {
-			reader.by.leaveOver(reader.at, reader.unwritten)
+			leftover = reader.ifWritten
+		}
+		if leftover != "" {
+			reader.by.leaveOver(reader.at, leftover)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (p *pipeline) sheetOf(component *element, stored, computed string, mayBeMad
 	name := unquoteName(stored)
 	match := wholeSheet.FindStringSubmatch(name)
 	if match == nil && mayBeMade && !strings.Contains(name, "$") {
-		p.project.extended = append(p.project.extended, handover{key: name})
+		p.project.written = append(p.project.written, handover{key: rangeKey(name)})
 		return literal(name), 0, 0
 	} else if match == nil || mayBeMade && match[2] != "" {
 		p.unsupported("the component %q uses the range %s, and not a whole sheet", component.attr("name"), name)
@@ -74,7 +74,11 @@ func (p *pipeline) cellsOf(from *spec.From, component *element, stored, computed
 	switch match := otherCells.FindStringSubmatch(name); {
 	case computed == "" && rangeName.MatchString(name):
 		from.Range = name
-		p.project.ranges = append(p.project.ranges, handover{at: p.at, by: p.converter, key: name})
+		// The Excel driver extends a name as it adds rows, so this reader would miss them.
+		p.project.read = append(p.project.read, handover{
+			at: p.at, by: p.converter, key: rangeKey(name),
+			ifWritten: "it reads the range " + name + ", which the rows that an imported task adds would not extend; give `sheet` in place of `range`",
+		})
 	case computed == "" && match != nil && !wholeSheet.MatchString(name):
 		from.Sheet, from.Range = literal(strings.ReplaceAll(match[1], "''", "'")), match[2]
 	default:
@@ -82,14 +86,8 @@ func (p *pipeline) cellsOf(from *spec.From, component *element, stored, computed
 	}
 }
 
-// checkRanges reports a reader that would miss new rows. The Excel driver extends a name as it adds them.
-func (p *project) checkRanges() {
-	for _, reader := range p.ranges {
-		if slices.ContainsFunc(p.extended, func(writer handover) bool { return strings.EqualFold(writer.key, reader.key) }) {
-			reader.by.leaveOver(reader.at, "it reads the range "+reader.key+", which the rows that an imported task adds would not extend; give `sheet` in place of `range`")
-		}
-	}
-}
+// rangeKey is that of a named range among the handovers, which no cache or raw file can have.
+func rangeKey(name string) string { return "\x00" + strings.ToLower(name) }
 
 func (p *pipeline) sheetSource(flow *spec.Flow, r *row, component, output *element) {
 	m, from := p.connectionFor(workbookConnection, component), &flow.From

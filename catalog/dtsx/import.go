@@ -45,10 +45,8 @@ type project struct {
 	packages []*converter
 	names    nameSet // of packages
 	secrets  []Secret
-	// written and read are the uses of caches and raw files.
+	// written and read are the uses of caches, raw files and named ranges.
 	written, read []handover
-	// extended and ranges are the writers and the readers of workbooks' named ranges.
-	extended, ranges []handover
 	// shared converts the project's parameters and connections, as if they were those of a package.
 	shared *converter
 }
@@ -112,7 +110,6 @@ func (p *project) child(name string) *converter {
 func (p *project) finish() (*Result, error) {
 	result := &Result{Files: spec.Files{spec.ProjectFile: spec.Marshal(p.spec)}}
 	p.checkHandovers()
-	p.checkRanges()
 	var parents []*converter
 	for _, c := range p.packages {
 		c.checkChoices()
