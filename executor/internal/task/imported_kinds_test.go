@@ -73,6 +73,15 @@ func testImportedFiles(w warehouse) {
 	run().fails("does not fit (DT_WSTR,4)")
 }
 
+// provideFiles gives the package Files its tables, and the texts for its Bulk Insert and its flat file. It follows imported.
+func (w warehouse) provideFiles(bulk, flat string) {
+	w.Helper()
+	w.exec("CREATE TABLE narrow_rows (id int, name text); CREATE TABLE flat_rows (id int, note text)")
+	w.writeFile("tables.sql", "CREATE TABLE bulk_rows (id int, name text)")
+	w.writeFile("bulk.txt", bulk)
+	w.writeFile("flat.csv", flat)
+}
+
 // testImportedBulkIdentity reads a field for the identity column, as BULK INSERT does, and stores it only with KeepIdentity.
 func testImportedBulkIdentity(w warehouse) {
 	id := "int IDENTITY"
@@ -111,10 +120,8 @@ func TestImportedFileNamesItsPath(t *testing.T) {
 		field, `<externalMetadataColumn refId="Read.note" name="origin" /></externalMetadataColumns>`+rejects,
 		"</paths>\n        </pipeline>\n      </DTS:ObjectData>\n    </DTS:Executable>\n    <DTS:Executable DTS:refId=\"Narrow\"",
 		`<path startId="Bad" endId="Rejects in" /></paths></pipeline></DTS:ObjectData></DTS:Executable><DTS:Executable DTS:refId="Narrow"`)
-	w.exec("CREATE TABLE bulk_rows (id int, name text); CREATE TABLE narrow_rows (id int, name text); CREATE TABLE flat_rows (id int, note text)")
-	w.writeFile("tables.sql", "CREATE TABLE bad_rows (note text)")
-	w.writeFile("bulk.txt", "id|name\n2|Ulm\n3|Bonn\n")
-	w.writeFile("flat.csv", "id,note\r\n1,a\r\nx,b\r\n")
+	w.exec("CREATE TABLE bad_rows (note text)")
+	w.provideFiles("id|name\n2|Ulm\n3|Bonn\n", "id,note\r\n1,a\r\nx,b\r\n")
 	run().succeeds()
 	w.expect("SELECT * FROM flat_rows", "1,flat.csv")
 	w.expect("SELECT * FROM bad_rows", "flat.csv")

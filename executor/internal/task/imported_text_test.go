@@ -39,10 +39,7 @@ func TestImportedSortAndJoinFoldCase(t *testing.T) {
 func TestImportedRowsEndInCR(t *testing.T) {
 	w := warehouse{t, testdb.New(t, testdb.SQLite)}
 	run := w.imported("Files", "_x000D__x000A_", "_x000D_", "{LF}", "{CR}")
-	w.exec("CREATE TABLE narrow_rows (id int, name text); CREATE TABLE flat_rows (id int, note text)")
-	w.writeFile("tables.sql", "CREATE TABLE bulk_rows (id int, name text)")
-	w.writeFile("bulk.txt", "id|name\r2|Ulm\r3|B\nn\r")
-	w.writeFile("flat.csv", "id,note\r1,a\nb\r2,c\r")
+	w.provideFiles("id|name\r2|Ulm\r3|B\nn\r", "id,note\r1,a\nb\r2,c\r")
 	run().succeeds()
 	w.expect("SELECT * FROM bulk_rows ORDER BY id", "2,Ulm|3,B\nn")
 	w.expect("SELECT * FROM flat_rows ORDER BY id", "1,a\nb|2,c")
@@ -128,10 +125,7 @@ func TestRangeOfOneCellOrNoneOrEmptyColumns(t *testing.T) {
 func TestImportedSourceTakesSystemVariable(t *testing.T) {
 	w := warehouse{t, testdb.New(t, testdb.SQLite)}
 	run := w.imported("Files", "{0A0B0C0D-EDCB-4ABC-8DEF-0123456789AB};", "System::TaskName;", "id &gt;= ?", "? = 'Narrow'")
-	w.exec("CREATE TABLE narrow_rows (id int, name text); CREATE TABLE flat_rows (id int, note text)")
-	w.writeFile("tables.sql", "CREATE TABLE bulk_rows (id int, name text)")
-	w.writeFile("bulk.txt", "id|name\n2|Ulm\n3|Bonn\n")
-	w.writeFile("flat.csv", "id,note\r\n")
+	w.provideFiles("id|name\n2|Ulm\n3|Bonn\n", "id,note\r\n")
 	run().succeeds()
 	w.expect("SELECT * FROM narrow_rows ORDER BY id", "2,Ulm|3,Bonn")
 }
