@@ -229,3 +229,17 @@ func (c *Cell) SQLite() any {
 		return nil
 	}
 }
+
+func TestShowReadsEitherFormOfAVarchar(t *testing.T) {
+	for _, asUnicode := range []bool{false, true} {
+		varchar := Type{Kind: VarChar, Length: 9, CodePage: 1252, AsUnicode: asUnicode}
+		converter, err := NewConverter(Column{Type: varchar}, Format{})
+		var cell Cell
+		if err == nil {
+			err = converter.Text(&cell, []byte("Köln"), true)
+		}
+		if shown := cell.Show(varchar); err != nil || shown != "'Köln'" {
+			t.Errorf("with AsUnicode %t: got %s, %v", asUnicode, shown, err)
+		}
+	}
+}

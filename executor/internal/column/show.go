@@ -16,10 +16,7 @@ func (c *Cell) Show(t Type) string {
 	}
 	start := *c
 	start.bytes = c.bytes[:min(len(c.bytes), utf8.UTFMax*(shown+1))]
-	if page, ok := codePages[t.CodePage]; ok {
-		start.bytes, _ = page.NewDecoder().Bytes(start.bytes) // what its encoder wrote
-	}
-	value := start.Value()
+	value := start.ValueIn(t)
 	text := string(AppendValue(nil, value))
 	if utf8.RuneCountInString(text) > shown {
 		text = fmt.Sprintf("%.*s...", shown, text)
