@@ -86,15 +86,6 @@ func azureClient(u *place.URL) (*container.Client, error) {
 	return container.NewClient(address, credential, options)
 }
 
-func azureError(err error) error {
-	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		return statusError(answer.StatusCode, answer.ErrorCode, "")
-	} else if err != nil {
-		return transportError(err)
-	}
-	return nil
-}
-
 func orZero[T any](pointer *T) (value T) {
 	if pointer != nil {
 		value = *pointer
@@ -130,7 +121,7 @@ func (s *azureService) page(ctx context.Context, prefix, token string, blobs int
 		options.Marker = &token
 	}
 	result, err := s.api.NewListBlobsHierarchyPager("/", options).NextPage(ctx)
-	return orZero(result.Segment), orZero(result.NextMarker), azureError(err)
+	return orZero(result.Segment), orZero(result.NextMarker), objectError(err)
 }
 
 func (s *azureService) list(ctx context.Context, directory, token string) (page []remoteInfo, next string, err error) {
@@ -153,7 +144,7 @@ func (s *azureService) blob(name string) *blockblob.Client { return s.api.NewBlo
 func (s *azureService) stat(ctx context.Context, name string) (remoteInfo, error) {
 	if name != "/" {
 		p, err := s.blob(name).GetProperties(ctx, nil)
-		if err = azureError(err); !Vanished(err) {
+		if err = objectError(err); !Vanished(err) {
 			return blobFacts{p.ContentLength, p.LastModified, p.ETag, p.BlobType, p.ContentMD5, p.Metadata}.info(name), err
 		}
 	}
@@ -166,7 +157,7 @@ func (s *azureService) stat(ctx context.Context, name string) (remoteInfo, error
 func (s *azureService) read(ctx context.Context, name string, offset int64) (io.ReadCloser, remoteInfo, error) {
 	p, err := s.blob(name).DownloadStream(ctx, &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset}})
 	if err != nil {
-		return nil, remoteInfo{}, azureError(err)
+		return nil, remoteInfo{}, objectError(err)
 	}
 	size, err := wholeSize(offset, orZero(p.ContentLength), orZero(p.ContentRange))
 	if err != nil {
@@ -182,7 +173,7 @@ func (s *azureService) put(ctx context.Context, name string, content *os.File, _
 	}
 	kind := cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream")
 	_, err := s.blob(name).UploadFile(ctx, content, &blockblob.UploadFileOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentType: &kind}})
-	return azureError(err)
+	return objectError(err)
 }
 
 func quotedTag(tag string) *azcore.ETag {
@@ -206,7 +197,7 @@ func (s *azureService) move(ctx context.Context, from, tag, to string) error {
 		}
 	}
 	if err != nil {
-		return azureError(err)
+		return objectError(err)
 	} else if status != blob.CopyStatusTypeSuccess {
 		return fmt.Errorf("its copy to %s ended as %s", to, status)
 	}
@@ -217,7 +208,7 @@ func (s *azureService) remove(ctx context.Context, name, tag string) error {
 	_, err := s.blob(name).Delete(ctx, &blob.DeleteOptions{
 		AccessConditions: &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfMatch: quotedTag(tag)}},
 	})
-	return unlessGone(ctx, s, name, azureError(err))
+	return unlessGone(ctx, s, name, objectError(err))
 }
 
 func (s *azureService) makeDirectory(context.Context, string) error { return nil }

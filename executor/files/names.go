@@ -36,15 +36,12 @@ func Base(name string) string {
 
 // under gives the path, with slashes, from a directory to a name inside it.
 func under(directory, name string) (string, bool) {
+	separator := string(filepath.Separator)
 	if place.IsURL(directory) {
-		if rest, ok := strings.CutPrefix(name, strings.TrimSuffix(directory, "/")+"/"); ok {
-			return rest, rest != ""
-		}
-		return "", false
+		separator = "/"
 	}
-	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(directory, string(filepath.Separator)))
-	if !ok || len(rest) < 2 || rest[0] != filepath.Separator {
-		return "", false
+	if rest, ok := strings.CutPrefix(name, strings.TrimSuffix(directory, separator)+separator); ok {
+		return strings.ReplaceAll(rest, separator, "/"), rest != ""
 	}
-	return filepath.ToSlash(rest[1:]), true
+	return "", false
 }

@@ -15,6 +15,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/minio/minio-go/v7"
 )
 
 const (
@@ -52,6 +55,18 @@ var objectTransport = sync.OnceValue(func() *http.Transport {
 		MaxIdleConnsPerHost: 8 * callsAtOnce, IdleConnTimeout: stallTimeout / 3, DisableCompression: true,
 	}
 })
+
+// objectError explains the error of either SDK, which may be nil.
+func objectError(err error) error {
+	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
+		return statusError(answer.StatusCode, answer.Code, answer.Message)
+	} else if answer, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return statusError(answer.StatusCode, answer.ErrorCode, "")
+	} else if err != nil {
+		return transportError(err)
+	}
+	return nil
+}
 
 // statusError explains a service's answer.
 func statusError(status int, code, message string) error {

@@ -34,18 +34,8 @@ type service interface {
 	removeDirectory(ctx context.Context, path string) error
 }
 
-// A protocol opens a service without reaching it. It may complete the URL from the environment.
-type protocol struct {
-	open func(*place.URL) (service, error)
-	// hasObjects says that put is all or nothing, and that a directory is only the start of its files' names.
-	hasObjects bool
-}
-
-var protocols = map[string]protocol{
-	place.SFTP:  {open: openSFTP},
-	place.S3:    {open: openS3, hasObjects: true},
-	place.Azure: {open: openAzure, hasObjects: true},
-}
+// protocols open a service without reaching it. They may complete the URL from the environment.
+var protocols = map[string]func(*place.URL) (service, error){place.SFTP: openSFTP, place.S3: openS3, place.Azure: openAzure}
 
 // A passing error is worth another attempt: a broken connection, throttling, or a server's own fault.
 type passing struct{ error }
@@ -65,7 +55,8 @@ const (
 
 // remote is the Store of a service. It repeats what was cut off.
 type remote struct {
-	service    service
+	service service
+	// hasObjects says that put is all or nothing, and that a directory is only the start of its files' names.
 	hasObjects bool
 	// url has no path.
 	url         place.URL
@@ -86,12 +77,11 @@ func openRemote(u place.URL) (*remote, error) {
 	key := u.Private()
 	known, ok := remotes.Load(key)
 	if !ok {
-		p := protocols[u.Scheme]
-		opened, err := p.open(&u)
+		opened, err := protocols[u.Scheme](&u)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", u.Address(), err)
 		}
-		known, _ = remotes.LoadOrStore(key, &remote{service: opened, hasObjects: p.hasObjects, url: u})
+		known, _ = remotes.LoadOrStore(key, &remote{service: opened, hasObjects: u.Scheme != place.SFTP, url: u})
 	}
 	return known.(*remote), nil
 }
@@ -121,7 +111,7 @@ func (r *remote) do(ctx context.Context, verb, name string, work func(path strin
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.As(err, new(passing)), errors.As(err, new(refusal)):
-		err = fmt.Errorf("%w: %s", ErrUnavailable, err.Error())
+		err = unavailable(err)
 		r.outage.Store(&outage{err, time.Now().Add(outageRest)})
 	case errors.Is(err, ErrChanged):
 		return ErrChanged
@@ -187,16 +177,12 @@ func (u unnamed) Info() (fs.FileInfo, error) {
 }
 
 // Stat implements Store.
-func (r *remote) Stat(ctx context.Context, name string) (fs.FileInfo, error) {
-	var info remoteInfo
-	err := r.do(ctx, "find", name, func(path string) (err error) {
+func (r *remote) Stat(ctx context.Context, name string) (info fs.FileInfo, err error) {
+	err = r.do(ctx, "find", name, func(path string) (err error) {
 		info, err = r.service.stat(ctx, path)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return info, nil
+	return info, err
 }
 
 // Write implements Store. The content waits in a temporary file, so that an upload which is cut off can start again.

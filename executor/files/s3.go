@@ -90,15 +90,6 @@ func (c conditional) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.RoundTripper.RoundTrip(request)
 }
 
-func s3Error(err error) error {
-	if answer, ok := errors.AsType[minio.ErrorResponse](err); ok {
-		return statusError(answer.StatusCode, answer.Code, answer.Message)
-	} else if err != nil {
-		return transportError(err)
-	}
-	return nil
-}
-
 func s3Info(key string, object minio.ObjectInfo) remoteInfo {
 	info := objectInfo(key, object.Size, object.LastModified, object.ETag)
 	info.isWhole = true
@@ -112,7 +103,7 @@ func (s *s3Service) page(ctx context.Context, prefix, token string, keys int) (m
 	if !result.IsTruncated {
 		result.NextContinuationToken = ""
 	}
-	return result, s3Error(err)
+	return result, objectError(err)
 }
 
 func (s *s3Service) list(ctx context.Context, directory, token string) (page []remoteInfo, next string, err error) {
@@ -131,7 +122,7 @@ func (s *s3Service) list(ctx context.Context, directory, token string) (page []r
 func (s *s3Service) stat(ctx context.Context, name string) (remoteInfo, error) {
 	if name != "/" {
 		object, err := s.api.StatObject(ctx, s.bucket, name[1:], minio.StatObjectOptions{})
-		if err = s3Error(err); !Vanished(err) {
+		if err = objectError(err); !Vanished(err) {
 			return s3Info(name, object), err
 		}
 	}
@@ -148,7 +139,7 @@ func (s *s3Service) read(ctx context.Context, name string, offset int64) (io.Rea
 	}
 	body, object, header, err := s.api.GetObject(ctx, s.bucket, name[1:], options)
 	if err != nil {
-		return nil, remoteInfo{}, s3Error(err)
+		return nil, remoteInfo{}, objectError(err)
 	}
 	if object.Size, err = wholeSize(offset, object.Size, header.Get("Content-Range")); err != nil {
 		body.Close()
@@ -160,7 +151,7 @@ func (s *s3Service) read(ctx context.Context, name string, offset int64) (io.Rea
 func (s *s3Service) put(ctx context.Context, name string, content *os.File, size int64) error {
 	_, err := s.api.Client.PutObject(ctx, s.bucket, name[1:], io.NewSectionReader(content, 0, size), size,
 		minio.PutObjectOptions{SendContentMd5: true, ContentType: mime.TypeByExtension(path.Ext(name))})
-	return s3Error(err)
+	return objectError(err)
 }
 
 // largestCopy is the most that S3 copies in one request.
@@ -178,7 +169,7 @@ func (s *s3Service) move(ctx context.Context, from, tag, to string) error {
 		_, err = s.api.Client.CopyObject(ctx, target, source)
 	}
 	if err != nil {
-		return s3Error(err)
+		return objectError(err)
 	}
 	return unlessVanished(s.remove(ctx, from, tag))
 }
@@ -199,10 +190,10 @@ func (s *s3Service) remove(ctx context.Context, name, tag string) error {
 		}
 		err := s.api.RemoveObject(context.WithValue(ctx, ifMatch{}, tag), s.bucket, name[1:], minio.RemoveObjectOptions{})
 		if minio.ToErrorResponse(err).StatusCode != http.StatusNotImplemented {
-			return unlessGone(ctx, s, name, s3Error(err))
+			return unlessGone(ctx, s, name, objectError(err))
 		}
 	}
-	return s3Error(s.api.RemoveObject(ctx, s.bucket, name[1:], minio.RemoveObjectOptions{}))
+	return objectError(s.api.RemoveObject(ctx, s.bucket, name[1:], minio.RemoveObjectOptions{}))
 }
 
 func (s *s3Service) makeDirectory(context.Context, string) error { return nil }

@@ -1,11 +1,13 @@
 package files
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"strings"
@@ -140,54 +142,32 @@ func (s *sftpService) read(ctx context.Context, name string, offset int64) (body
 		if err != nil {
 			return err
 		}
-		reader := &sftpReader{ctx: ctx, offset: offset, size: info.Size()}
-		if info.Mode().IsRegular() {
-			reader.file, err = c.Open(onServer(name))
+		if body, found = http.NoBody, sftpInfo(info); !info.Mode().IsRegular() {
+			return nil
 		}
-		body, found = reader, sftpInfo(info)
+		file, err := c.Open(onServer(name))
+		// It asks for much at a time, which the library splits into requests that travel together.
+		rest := io.NewSectionReader(sftpFile{file}, offset, max(info.Size()-offset, 0))
+		body = readCloser{bufio.NewReaderSize(stoppable{ctx, rest}, int(min(rest.Size(), 2<<20))), file}
 		return err
 	})
-	if err != nil {
-		return nil, found, err
-	}
-	return body, found, nil
+	return body, found, err
 }
 
-// An sftpReader asks for much at a time, which the library splits into requests that travel together.
-type sftpReader struct {
-	ctx          context.Context
-	file         *sftp.File
-	offset, size int64
-	buffer, left []byte
+type readCloser struct {
+	io.Reader
+	io.Closer
 }
 
-func (r *sftpReader) Read(p []byte) (int, error) {
-	if len(r.left) == 0 {
-		if r.file == nil || r.offset >= r.size {
-			return 0, io.EOF
-		} else if err := context.Cause(r.ctx); err != nil {
-			return 0, err
-		}
-		if r.buffer == nil {
-			r.buffer = make([]byte, min(r.size-r.offset, 2<<20))
-		}
-		// A server that sends less than it was asked for seems to have reached the end.
-		n, err := r.file.ReadAt(r.buffer[:min(r.size-r.offset, int64(len(r.buffer)))], r.offset)
-		if n == 0 {
-			return 0, err
-		}
-		r.left, r.offset = r.buffer[:n], r.offset+int64(n)
-	}
-	n := copy(p, r.left)
-	r.left = r.left[n:]
-	return n, nil
-}
+// An sftpFile reads on where a server has sent less than it was asked for, which the library takes for the end.
+type sftpFile struct{ *sftp.File }
 
-func (r *sftpReader) Close() error {
-	if r.file == nil {
-		return nil
+func (f sftpFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	if n > 0 {
+		return n, nil
 	}
-	return r.file.Close()
+	return 0, err
 }
 
 func (s *sftpService) put(ctx context.Context, name string, content *os.File, size int64) error {

@@ -26,7 +26,7 @@ func signIn(ctx context.Context, u place.URL) (*sftpSession, error) {
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	trust, err := readTrust(u)
+	checkKey, err := readTrust(u)
 	if err != nil {
 		return nil, unavailable(err)
 	}
@@ -40,7 +40,7 @@ func signIn(ctx context.Context, u place.URL) (*sftpSession, error) {
 		session, err := handshake(ctx, u.Server(), &ssh.ClientConfig{
 			User: u.User, Auth: methods, HostKeyAlgorithms: algorithms,
 			HostKeyCallback: func(host string, address net.Addr, key ssh.PublicKey) error {
-				shown, verdict = key, trust.check(host, address, key)
+				shown, verdict = key, checkKey(host, address, key)
 				return verdict
 			},
 		})
@@ -152,45 +152,36 @@ func readKey(name, passphrase string) (ssh.Signer, error) {
 	return nil, fmt.Errorf("the private key %s cannot be read: %w", name, err)
 }
 
-// trust is the keys that a server may have: those of host_key, or else those in a known_hosts file.
-type trust struct {
-	fingerprints []string
-	file         string
-	known        ssh.HostKeyCallback
-}
-
 var errUnknownHost = errors.New("the server's host key is unknown")
 
-func readTrust(u place.URL) (t trust, err error) {
-	if t.fingerprints = u.Settings["host_key"]; len(t.fingerprints) > 0 {
-		return t, nil
-	}
-	t.file = cmp.Or(u.Settings.Get("known_hosts"), inSSHDirectory("known_hosts"))
-	if t.known, err = knownhosts.New(t.file); Vanished(err) {
-		t.known, err = knownhosts.New()
-	}
-	return t, err
-}
-
-func (t trust) check(host string, address net.Addr, key ssh.PublicKey) error {
+// readTrust returns a check for the keys that a server may have: those of host_key, or else those in a known_hosts file.
+func readTrust(u place.URL) (ssh.HostKeyCallback, error) {
 	const changed = "another machine may be posing as it, so ask its owner whether the key has changed"
-	fingerprint := ssh.FingerprintSHA256(key)
-	if t.known == nil {
-		if slices.ContainsFunc(t.fingerprints, func(given string) bool {
-			return "SHA256:"+strings.TrimPrefix(strings.TrimRight(given, "="), "SHA256:") == fingerprint
-		}) {
-			return nil
+	if fingerprints := u.Settings["host_key"]; len(fingerprints) > 0 {
+		return func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			for _, given := range fingerprints {
+				if "SHA256:"+strings.TrimPrefix(strings.TrimRight(given, "="), "SHA256:") == ssh.FingerprintSHA256(key) {
+					return nil
+				}
+			}
+			return fmt.Errorf("the server's host key is %s, which is not that of host_key: %s", ssh.FingerprintSHA256(key), changed)
+		}, nil
+	}
+	file := cmp.Or(u.Settings.Get("known_hosts"), inSSHDirectory("known_hosts"))
+	known, err := knownhosts.New(file)
+	if Vanished(err) {
+		known, err = knownhosts.New()
+	}
+	return func(host string, address net.Addr, key ssh.PublicKey) error {
+		err, fingerprint := known(host, address, key), ssh.FingerprintSHA256(key)
+		mismatch, isMismatch := errors.AsType[*knownhosts.KeyError](err)
+		switch {
+		case !isMismatch:
+			return err
+		case len(mismatch.Want) > 0:
+			return fmt.Errorf("the server's host key is %s, which is not that in line %d of %s: %s", fingerprint, mismatch.Want[0].Line, file, changed)
 		}
-		return fmt.Errorf("the server's host key is %s, which is not that of host_key: %s", fingerprint, changed)
-	}
-	err := t.known(host, address, key)
-	mismatch, isMismatch := errors.AsType[*knownhosts.KeyError](err)
-	switch {
-	case !isMismatch:
-		return err
-	case len(mismatch.Want) > 0:
-		return fmt.Errorf("the server's host key is %s, which is not that in line %d of %s: %s", fingerprint, mismatch.Want[0].Line, t.file, changed)
-	}
-	return fmt.Errorf("%w. If its owner confirms the fingerprint, give the URL the setting host_key=%s or add this line to %s: %s",
-		errUnknownHost, fingerprint, t.file, knownhosts.Line([]string{host}, key))
+		return fmt.Errorf("%w. If its owner confirms the fingerprint, give the URL the setting host_key=%s or add this line to %s: %s",
+			errUnknownHost, fingerprint, file, knownhosts.Line([]string{host}, key))
+	}, err
 }

@@ -124,14 +124,8 @@ func (u *unpacking) extract(ctx context.Context, entry record.Entry) error {
 		return err
 	}
 	err = create(name, 0o666, func(out *os.File) error {
-		for ctx.Err() == nil { // in pieces, so that a stop is noticed
-			if _, err := io.CopyN(out, content, 8<<20); err == io.EOF { //nolint:errorlint // Only a bare EOF follows a right checksum.
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
-		return ctx.Err()
+		_, err := io.Copy(out, stoppable{ctx, content})
+		return err
 	})
 	if errors.Is(err, fs.ErrExist) {
 		return errors.New("another member has the same name")
