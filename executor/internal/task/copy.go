@@ -13,10 +13,6 @@ import (
 	"github.com/workpile/workpile/executor/pile"
 )
 
-func (r *runner) copy(ctx context.Context, step *flow.Step) (flow.Output, error) {
-	return r.runFlows(ctx, step, step.Task.Copy.Flows, step.Task.Copy.EngineThreads)
-}
-
 func (r *runner) export(ctx context.Context, step *flow.Step) (flow.Output, error) {
 	export := step.Task.Export
 	if len(export.Sheets) > 0 {

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/workpile/workpile/catalog/expr"
@@ -42,18 +43,31 @@ func (x *expander) texts(key string, sources []spec.Template) (texts []string) {
 	return texts
 }
 
-// escaped passes the value of each ${…} through escape, with the text that comes before it.
-func (x *expander) escaped(key string, source spec.Template, escape func(before, value string) (string, error)) string {
+func (x *expander) publics(key string, sources []spec.Template) (texts []string) {
+	for _, source := range sources {
+		texts = append(texts, x.public(key, source))
+	}
+	return texts
+}
+
+// pieces divides a template into its text and its ${…}, which it marks.
+func (x *expander) pieces(key string, source spec.Template) iter.Seq2[string, bool] {
 	template, err := expr.CompileTemplate(string(source), nil)
 	if x.note(key, err); err != nil {
-		return ""
+		return func(func(string, bool) bool) {}
 	}
+	return template.Pieces()
+}
+
+// escaped passes the value of each ${…} through escape, with the text that comes before it.
+func (x *expander) escaped(key string, source spec.Template, escape func(before, value string) (string, error)) string {
 	var text strings.Builder
-	for piece, isExpression := range template.Pieces() {
+	for piece, isExpression := range x.pieces(key, source) {
+		var err error
 		if isExpression {
 			piece, err = escape(text.String(), x.text(key, spec.Template(piece)))
-			x.note(key, err)
 		}
+		x.note(key, err)
 		text.WriteString(piece)
 	}
 	return text.String()

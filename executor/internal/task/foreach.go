@@ -18,7 +18,7 @@ import (
 // loopSearch says where a foreach looks for files.
 func loopSearch(step *flow.Step) (none files.Search, _ error) {
 	loop, x := step.Task.Foreach, &expander{step: step}
-	pattern, directory := x.public("files", loop.Files), x.public("directory", loop.Directory)
+	pattern, directory, exclude := x.public("files", loop.Files), x.public("directory", loop.Directory), x.publics("exclude", loop.Exclude)
 	if x.err != nil {
 		return none, x.err
 	}
@@ -38,10 +38,6 @@ func loopSearch(step *flow.Step) (none files.Search, _ error) {
 	default:
 		root, err = files.NewRoot(directory)
 	}
-	if err != nil {
-		return none, err
-	}
-	exclude, err := excluded(step, loop.Exclude)
 	return files.Search{
 		Root: root, Patterns: []files.Pattern{search}, Exclude: exclude,
 		Recursive: loop.Recursive, IgnoreCase: loop.IgnoreCase, FollowLinks: true,

@@ -32,11 +32,8 @@ func (r *runner) load(ctx context.Context, step *flow.Step) (flow.Output, error)
 	r.staged = append(r.staged, loaded)
 	r.stagedMu.Unlock()
 	state, unsaved := json.Marshal(loadState{Options: job.Options, Epoch: loaded.Epoch, RunID: loaded.RunID})
-	if unsaved != nil {
-		return output, unsaved
-	}
 	output.State = state
-	return output, err
+	return output, cmp.Or(unsaved, err)
 }
 
 func newJob(step *flow.Step, connection flow.Connection) (job pile.Job, err error) {

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"github.com/workpile/workpile/catalog/expr"
+	"github.com/workpile/workpile/catalog/spec"
 	"github.com/workpile/workpile/executor/flow"
+	"github.com/workpile/workpile/executor/internal/cmdline"
 	"github.com/workpile/workpile/executor/internal/proctree"
 )
 
@@ -48,14 +50,18 @@ func (r *runner) process(ctx context.Context, step *flow.Step) error {
 }
 
 func command(ctx context.Context, step *flow.Step) (*exec.Cmd, error) {
-	task := step.Task.Process
-	elements, line, err := expandCommand(step)
-	if err != nil {
-		return nil, err
+	task, x := step.Task.Process, &expander{step: step}
+	var elements []cmdline.Text
+	for _, source := range task.Command {
+		elements = append(elements, x.commandText("command", source))
 	}
-	cmd, x := exec.CommandContext(ctx, elements[0].String()), &expander{step: step}
+	line := x.commandText("arguments", task.Arguments)
+	if errors.Is(x.err, flow.ErrSensitive) {
+		return nil, fmt.Errorf("%w: pass it in environment or stdin", x.err)
+	}
+	cmd := exec.CommandContext(ctx, elements[0].String())
 	cmd.Dir = x.text("directory", task.Directory)
-	_, err = os.Stat(cmp.Or(cmd.Dir, ".")) // the system's own error would blame the program
+	_, err := os.Stat(cmp.Or(cmd.Dir, ".")) // the system's own error would blame the program
 	if x.note("directory", err); x.err != nil {
 		return nil, x.err
 	}
@@ -73,6 +79,17 @@ func command(ctx context.Context, step *flow.Step) (*exec.Cmd, error) {
 		cmd.Stdin = strings.NewReader(input)
 	}
 	return cmd, x.err
+}
+
+func (x *expander) commandText(key string, source spec.Template) (text cmdline.Text) {
+	for piece, isExpression := range x.pieces(key, source) {
+		if isExpression {
+			text = append(text, cmdline.Value(x.public(key, spec.Template(piece)))...)
+		} else {
+			text = append(text, cmdline.Written(piece)...)
+		}
+	}
+	return text
 }
 
 // inherited leaves out the worker's own settings, which hold the catalog's login and the monitor's token.

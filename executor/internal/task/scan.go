@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/workpile/workpile/catalog/spec"
 	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/flow"
 	"github.com/workpile/workpile/executor/pile"
@@ -23,34 +22,20 @@ func (r *runner) scan(ctx context.Context, step *flow.Step) (flow.Output, error)
 }
 
 func scanSearch(step *flow.Step) (pile.Search, error) {
-	keys := step.Task.Scan
-	name, badName := step.Public("pile", keys.Pile)
-	root, badRoot := step.Public("root", keys.Root)
-	system, badSystem := step.Public("source_system", keys.SourceSystem)
-	exclude, badExclude := excluded(step, keys.Exclude)
-	_, store, badStore := openStore(step, keys.Store)
-	if err := errors.Join(badStore, badName, badRoot, badSystem, badExclude); err != nil {
-		return pile.Search{}, err
+	keys, x := step.Task.Scan, &expander{step: step}
+	_, store, err := openStore(step, keys.Store)
+	search := pile.Search{
+		Pile: x.public("pile", keys.Pile), Root: x.public("root", keys.Root), Exclude: x.publics("exclude", keys.Exclude),
+		StoreURL: store.URL, Settle: keys.Settle, MinFiles: keys.MinFiles,
 	}
-	search := pile.Search{Pile: name, Root: root, StoreURL: store.URL, Exclude: exclude, Settle: keys.Settle, MinFiles: keys.MinFiles}
-	for _, source := range keys.Files {
-		pattern, err := step.Public("files", source)
-		if err != nil {
-			return pile.Search{}, err
-		} else if pattern == "" {
-			return pile.Search{}, fmt.Errorf("files: %s is empty", source)
+	system := x.public("source_system", keys.SourceSystem)
+	for i, pattern := range x.publics("files", keys.Files) {
+		if pattern == "" {
+			x.note("files", fmt.Errorf("%s is empty", keys.Files[i]))
 		}
 		search.Patterns = append(search.Patterns, files.Pattern{Glob: pattern, SourceSystem: system, Priority: keys.Priority})
 	}
-	return search, nil
-}
-
-func excluded(step *flow.Step, templates []spec.Template) (patterns []string, err error) {
-	patterns = make([]string, len(templates))
-	for i := 0; err == nil && i < len(templates); i++ {
-		patterns[i], err = step.Public("exclude", templates[i])
-	}
-	return patterns, err
+	return search, errors.Join(err, x.err)
 }
 
 func (r *runner) OpenPile(ctx context.Context, step *flow.Step) (flow.Pile, error) {

@@ -46,9 +46,7 @@ func (r *runner) sync(ctx context.Context, step *flow.Step) (flow.Output, error)
 func (r *runner) selectTables(ctx context.Context, step *flow.Step) (tablesync.Selection, error) {
 	keys, x := step.Task.Sync, &expander{step: step}
 	selection := tablesync.Selection{Schema: x.public("schema", keys.Schema), Keys: keys.SyncKeys, MaxParallel: keys.MaxParallel}
-	for _, pattern := range keys.Exclude {
-		selection.Exclude = append(selection.Exclude, x.public("exclude", pattern))
-	}
+	selection.Exclude = x.publics("exclude", keys.Exclude)
 	for _, t := range keys.Tables {
 		selection.Entries = append(selection.Entries, tablesync.Entry{Name: x.public("name", t.Name), Into: x.public("into", t.Into), Query: t.Query, Keys: t.SyncKeys})
 	}

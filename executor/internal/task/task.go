@@ -85,7 +85,7 @@ func (r *runner) Run(ctx context.Context, step *flow.Step) (flow.Output, error) 
 	case task.SQL != nil:
 		return r.sql(ctx, step)
 	case task.Copy != nil:
-		return r.copy(ctx, step)
+		return r.runFlows(ctx, step, task.Copy.Flows, task.Copy.EngineThreads)
 	case task.Sync != nil:
 		return r.sync(ctx, step)
 	case task.Export != nil:
