@@ -81,23 +81,26 @@ const latestZone = 14 * time.Hour
 // highWatermark returns one that no later change can be stamped below. So it passes over times that are yet to come.
 func (h *shape) highWatermark(ctx context.Context) (high expr.Value, err error) {
 	name := h.quoteSource(h.watermark)
-	highest := func(test string, limits ...expr.Value) error {
-		return h.stream(ctx, h.selectSource(nil, "MAX("+name+")", test), limits, func(c *database.Cursor) (err error) {
-			high, err = firstValue(c, h.from.Engine() == connect.SQLite)
-			return err
-		})
-	}
-	if err := highest(""); err != nil || high.IsNull() {
+	if high, err = h.selectOne(ctx, "MAX("+name+")", ""); err != nil || high.IsNull() {
 		return high, err
 	}
 	limit := expr.NewDateTime(time.Now().UTC().Add(latestZone).Truncate(time.Second))
 	if text := high.Text(); text == "infinity" || len(text) >= len(time.DateOnly) && text[4] == '-' && text > limit.Text() {
-		err = highest(name+" <= @p1", limit)
+		high, err = h.selectOne(ctx, "MAX("+name+")", name+" <= @p1", limit)
 	}
 	if h.columns[h.watermark].Type.Kind == column.DateTime && high.Type() == expr.DateTime {
 		high = expr.NewDateTime(high.Time().Add(-time.Millisecond)) // its ticks of 1/300 second are read rounded
 	}
 	return high, err
+}
+
+// selectOne gives an aggregate of the source's rows that pass a test.
+func (h *shape) selectOne(ctx context.Context, aggregate, test string, values ...expr.Value) (value expr.Value, err error) {
+	err = h.stream(ctx, h.selectSource(nil, aggregate, test), values, func(c *database.Cursor) (err error) {
+		value, err = firstValue(c, h.from.Engine() == connect.SQLite)
+		return err
+	})
+	return value, err
 }
 
 // firstValue reads a result's first value. asStored leaves that of SQLite as it is, which is how SQLite compares it.

@@ -18,11 +18,7 @@ func (h *shape) bounds(ctx context.Context) (bounds []expr.Value, err error) {
 	if h.columns[first].Type.ValueType() == expr.Int64 {
 		var ends [2]expr.Value
 		for i, end := range []string{"MIN(", "MAX("} {
-			err := h.stream(ctx, h.selectSource(nil, end+name+")", ""), nil, func(c *database.Cursor) (err error) {
-				ends[i], err = firstValue(c, isStored)
-				return err
-			})
-			if err != nil {
+			if ends[i], err = h.selectOne(ctx, end+name+")", ""); err != nil {
 				return nil, err
 			}
 		}

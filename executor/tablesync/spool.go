@@ -2,8 +2,6 @@ package tablesync
 
 import (
 	"encoding/binary"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/workpile/workpile/executor/internal/spill"
@@ -19,8 +17,7 @@ const (
 type spool struct {
 	tails  [buckets][]byte
 	chunks [buckets][]chunk
-	file   *os.File
-	size   int64
+	file   spill.Spool
 	rows   int64
 }
 
@@ -35,7 +32,7 @@ type entry struct {
 	isRecent bool
 }
 
-func (s *spool) add(bucket uint64, key []byte, hash uint64, isRecent bool) (err error) {
+func (s *spool) add(bucket uint64, key []byte, hash uint64, isRecent bool) error {
 	bucket %= buckets
 	head := uint64(len(key)) << 1
 	if isRecent {
@@ -46,17 +43,9 @@ func (s *spool) add(bucket uint64, key []byte, hash uint64, isRecent bool) (err 
 		s.tails[bucket] = tail
 		return nil
 	}
-	if s.file == nil {
-		if s.file, err = spill.CreateFile(); err != nil {
-			return fmt.Errorf("set keys aside: %w", err)
-		}
-	}
-	if _, err := s.file.Write(tail); err != nil {
-		return fmt.Errorf("set keys aside: %w", err)
-	}
-	s.chunks[bucket] = append(s.chunks[bucket], chunk{s.size, int64(len(tail))})
-	s.size, s.tails[bucket] = s.size+int64(len(tail)), tail[:0]
-	return nil
+	s.chunks[bucket], s.tails[bucket] = append(s.chunks[bucket], chunk{s.file.Size(), int64(len(tail))}), tail[:0]
+	_, err := s.file.Write(tail)
+	return err
 }
 
 // read appends a bucket's entries.
@@ -65,7 +54,7 @@ func (s *spool) read(bucket int, entries []entry) ([]entry, error) {
 	for _, c := range s.chunks[bucket] {
 		data = slices.Grow(data[:0], int(c.size))[:c.size]
 		if _, err := s.file.ReadAt(data, c.at); err != nil {
-			return nil, fmt.Errorf("read the keys that were set aside: %w", err)
+			return nil, err
 		}
 		entries = appendEntries(entries, data)
 	}
@@ -83,11 +72,7 @@ func appendEntries(entries []entry, data []byte) []entry {
 	return entries
 }
 
-func (s *spool) close() {
-	if s.file != nil {
-		s.file.Close()
-	}
-}
+func (s *spool) close() { s.file.Close() }
 
 // A sieve is a set of hashes in a fixed space. It may also pass a hash that is not in it.
 type sieve []uint64
