@@ -109,11 +109,7 @@ func appendDecimal(dst []byte, n int64, scale int) []byte {
 func (c *Cell) appendTemporal(dst []byte) []byte {
 	wall := time.Unix(c.number, 0).UTC()
 	if c.kind != Time {
-		year, month, day := wall.Date()
-		dst = record.AppendTwoDigits(record.AppendTwoDigits(dst, year/100), year%100)
-		dst = record.AppendTwoDigits(append(dst, '-'), int(month))
-		dst = record.AppendTwoDigits(append(dst, '-'), day)
-		if c.kind == Date {
+		if dst = record.AppendDate(dst, wall); c.kind == Date {
 			return dst
 		}
 		dst = append(dst, ' ')

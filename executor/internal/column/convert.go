@@ -113,7 +113,9 @@ func NewConverter(column Column, format Format) (*Converter, error) {
 		}
 	case Char, VarChar, NChar, NVarChar, Untyped:
 		c.parse = (*Converter).parseText
-		c.encoder = encoderFor(t.CodePage)
+		if known, ok := codePages[t.CodePage]; ok {
+			c.encoder = known.NewEncoder()
+		}
 	case XML:
 		c.parse = (*Converter).parseXML
 	case Binary, VarBinary:

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
-	"golang.org/x/text/transform"
 
 	"github.com/workpile/workpile/executor/internal/codepage"
 )
@@ -32,13 +31,6 @@ var codePages = map[int]encoding.Encoding{
 	1250: charmap.Windows1250, 1251: charmap.Windows1251, 1252: codepage.Windows1252,
 	1253: charmap.Windows1253, 1254: charmap.Windows1254, 1255: charmap.Windows1255,
 	1256: charmap.Windows1256, 1257: charmap.Windows1257, 1258: charmap.Windows1258,
-}
-
-func encoderFor(codePage int) transform.Transformer {
-	if known, ok := codePages[codePage]; ok {
-		return known.NewEncoder()
-	}
-	return nil
 }
 
 func isASCII(text []byte) bool {

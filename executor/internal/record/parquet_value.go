@@ -108,7 +108,7 @@ func newParquetLeaf(column *parquet.Column) (*parquetLeaf, error) {
 		l.valueType.Scale = int(logical.Scale)
 	case *format.DateType:
 		l.is(expr.Date, Moment, func(dst []byte, v parquet.Value) []byte {
-			return appendDate(dst, time.Unix(int64(v.Int32())*secondsPerDay, 0).UTC())
+			return AppendDate(dst, time.Unix(int64(v.Int32())*secondsPerDay, 0).UTC())
 		})
 	case *format.TimeType:
 		tick := nanosOf(logical.Unit)

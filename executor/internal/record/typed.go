@@ -40,7 +40,8 @@ func AppendScaled(dst []byte, negative bool, digits []byte, scale int) []byte {
 // AppendTwoDigits writes a number from 0 to 99.
 func AppendTwoDigits(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
 
-func appendDate(dst []byte, t time.Time) []byte {
+// AppendDate writes yyyy-MM-dd.
+func AppendDate(dst []byte, t time.Time) []byte {
 	year, month, day := t.Date()
 	if year < 0 || year > 9999 {
 		return t.AppendFormat(dst, time.DateOnly)
@@ -69,7 +70,7 @@ func appendClock(dst []byte, nanos int64) []byte {
 }
 
 func appendDateTime(dst []byte, t time.Time) []byte {
-	return appendClock(append(appendDate(dst, t), ' '), nanosOfDay(t))
+	return appendClock(append(AppendDate(dst, t), ' '), nanosOfDay(t))
 }
 
 func nanosOfDay(t time.Time) int64 {

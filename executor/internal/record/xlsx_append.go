@@ -21,7 +21,6 @@ import (
 // A sheetAppender changes a workbook's parts as text, so that all else in them stays as it was.
 type sheetAppender struct {
 	book    workbook
-	main    string
 	changed map[string][]byte // by the part's name
 	// firstStyle is the number of the first of addedStyles.
 	firstStyle int
@@ -47,10 +46,7 @@ func AppendToSheet(dst io.Writer, file []byte, table Table, each func(visit func
 	} else if a.book.epoch == from1904 {
 		return errors.New("the workbook counts its dates from 1904, so no rows can be added to it")
 	}
-	if a.main, err = a.book.mainPart(); err == nil {
-		err = a.addStyles()
-	}
-	if err != nil {
+	if err := a.addStyles(); err != nil {
 		return err
 	}
 	var rows bytes.Buffer
@@ -154,8 +150,8 @@ func (a *sheetAppender) addSheet(name string) (part string, err error) {
 	if err := checkSheetName(name); err != nil {
 		return "", err
 	}
-	list, err := a.text(a.main)
-	directory, base := path.Split(a.main)
+	list, err := a.text(a.book.main)
+	directory, base := path.Split(a.book.main)
 	number, target := 0, ""
 	for part == "" || a.book.part(part) != nil || bytes.Contains(list, fmt.Appendf(nil, `sheetId="%d"`, number)) {
 		number++
@@ -164,19 +160,17 @@ func (a *sheetAppender) addSheet(name string) (part string, err error) {
 	}
 	a.changed[part] = fmt.Appendf(nil, `%s<worksheet xmlns="%s"><sheetData/></worksheet>`, xmlStart, sheetSchema)
 	return part, cmp.Or(err,
-		a.insert(a.main, "</sheets>", fmt.Sprintf(`<sheet xmlns:r="%s" name="%s" sheetId="%d" r:id="added%[3]d"/>`, relationSchema, appendCellText(nil, name), number)),
+		a.insert(a.book.main, "</sheets>", fmt.Sprintf(`<sheet xmlns:r="%s" name="%s" sheetId="%d" r:id="added%[3]d"/>`, relationSchema, appendCellText(nil, name), number)),
 		a.insert(directory+"_rels/"+base+".rels", "</Relationships>", fmt.Sprintf(`<Relationship Id="added%d" Type="%s/worksheet" Target="%s"/>`, number, relationSchema, target)),
 		a.insert("[Content_Types].xml", "</Types>", fmt.Sprintf(`<Override PartName="/%s" ContentType="%sworksheet+xml"/>`, part, spreadsheetTypes)))
 }
 
 // addStyles leaves a workbook to which an earlier run has added them.
 func (a *sheetAppender) addStyles() error {
-	related, err := a.book.relationships(a.main)
-	at := slices.IndexFunc(related, func(r relationship) bool { return strings.HasSuffix(r.Type, "/styles") })
-	if err != nil || at < 0 || len(a.book.styles) == 0 {
-		return cmp.Or(err, errors.New("the workbook has no styles, which dates need: open it in Excel and save it"))
+	if len(a.book.styles) == 0 {
+		return errors.New("the workbook has no styles, which dates need: open it in Excel and save it")
 	}
-	part, added := related[at].Target, strings.Count(addedStyles, "<xf")
+	part, added := a.book.stylesPart, strings.Count(addedStyles, "<xf")
 	text, err := a.text(part)
 	if a.firstStyle = len(a.book.styles); err != nil || bytes.Contains(text, []byte(addedStyles+"</cellXfs>")) {
 		a.firstStyle -= added

@@ -18,10 +18,12 @@ import (
 // A workbook is what the sheets of a file share. The spreadsheet libraries stream a row only as text, with no
 // type to tell a date or an error by, so its parts are read with the libraries for zip and XML.
 type workbook struct {
-	zip    zipFile
-	sheets []sheet
-	names  []definedName
-	texts  sharedTexts
+	zip zipFile
+	// main and stylesPart are the names of those parts.
+	main, stylesPart string
+	sheets           []sheet
+	names            []definedName
+	texts            sharedTexts
 	// styles says, for each style of a cell, what its number format shows.
 	styles []shown
 	epoch  epoch
@@ -71,7 +73,7 @@ type relationship struct {
 	Target string `xml:"Target,attr"`
 }
 
-func (w *workbook) open(file io.Reader) error {
+func (w *workbook) open(file io.Reader) (err error) {
 	w.sheets, w.texts, w.styles = nil, sharedTexts{}, nil
 	if err := w.zip.open(file, "workbook"); err != nil {
 		return err
@@ -79,19 +81,18 @@ func (w *workbook) open(file io.Reader) error {
 	if err := w.zip.checkExpansion(w.zip.entries); err != nil {
 		return err
 	}
-	main, err := w.mainPart()
-	if err != nil {
+	if w.main, err = w.mainPart(); err != nil {
 		return err
 	}
-	related, err := w.relationships(main)
+	related, err := w.relationships(w.main)
 	if err == nil {
-		err = w.readSheets(main, related)
+		err = w.readSheets(related)
 	}
 	for _, r := range related {
 		switch {
 		case err != nil:
 		case strings.HasSuffix(r.Type, "/styles"):
-			err = w.readStyles(r.Target)
+			w.stylesPart, err = r.Target, w.readStyles(r.Target)
 		case strings.HasSuffix(r.Type, "/sharedStrings") && w.part(r.Target) != nil: // some programs name one and write none
 			err = w.readTexts(w.part(r.Target))
 		}
@@ -160,7 +161,7 @@ func (w *workbook) decode(name string, into any) error {
 	return part.finish()
 }
 
-func (w *workbook) readSheets(main string, related []relationship) error {
+func (w *workbook) readSheets(related []relationship) error {
 	var book struct {
 		Version struct {
 			Program string `xml:"appName,attr"`
@@ -178,7 +179,7 @@ func (w *workbook) readSheets(main string, related []relationship) error {
 		} `xml:"sheets>sheet"`
 		Names []definedName `xml:"definedNames>definedName"`
 	}
-	if err := w.decode(main, &book); err != nil {
+	if err := w.decode(w.main, &book); err != nil {
 		return err
 	}
 	isTrue := func(text string) bool { return text == "1" || text == "true" }

@@ -331,7 +331,7 @@ func (e epoch) appendSerial(dst []byte, serial float64, shows shown) (_ []byte, 
 		}
 		moment := time.UnixMilli(millis - daysTo1970*dayMillis).UTC()
 		if shows == showsDate && millis%dayMillis == 0 {
-			return appendDate(dst, moment), Moment, ""
+			return AppendDate(dst, moment), Moment, ""
 		}
 		return appendDateTime(dst, moment), Moment, ""
 	}
