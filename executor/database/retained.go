@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -60,10 +61,7 @@ func (r *Retained) Script(ctx context.Context, transaction bool, work func(Tx) e
 	if healthy = depthErr == nil; healthy {
 		r.inTransaction = depth > 0
 	}
-	if err == nil {
-		return depthErr
-	}
-	return err
+	return cmp.Or(err, depthErr)
 }
 
 func (r *Retained) take(ctx context.Context) (source.Session, error) {

@@ -132,7 +132,7 @@ func (w *inserter) reserve(bytes int) error {
 	return nil
 }
 
-func (w *inserter) flush(ctx context.Context) error {
+func (w *inserter) flush(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -142,7 +142,8 @@ func (w *inserter) flush(ctx context.Context) error {
 	}
 	for rest := w.pending; len(rest) > 0; rest = rest[size:] {
 		if *stmt == 0 {
-			if err := w.compile(ctx, stmt, size/w.width); err != nil {
+			row := "(?" + strings.Repeat(",?", w.width-1) + ")"
+			if *stmt, err = w.session.prepareText(ctx, w.head+row+strings.Repeat(","+row, size/w.width-1)); err != nil {
 				return err
 			}
 		}
@@ -152,17 +153,6 @@ func (w *inserter) flush(ctx context.Context) error {
 	}
 	w.pending, w.buffer = w.pending[:0], w.buffer[:0]
 	return nil
-}
-
-func (w *inserter) compile(ctx context.Context, stmt *uintptr, rows int) error {
-	row := "(?" + strings.Repeat(",?", w.width-1) + ")"
-	text, err := libc.CString(w.head + row + strings.Repeat(","+row, rows-1))
-	if err != nil {
-		return err
-	}
-	defer libc.Xfree(w.session.tls, text)
-	*stmt, _, err = w.session.prepare(ctx, text)
-	return err
 }
 
 func (w *inserter) insert(stmt uintptr, values []boundValue) error {

@@ -65,12 +65,7 @@ func (s *session) isComplete(statement string) bool {
 }
 
 func (s *session) compile(ctx context.Context, statement string, args []any) (columns []string, err error) {
-	text, err := libc.CString(statement)
-	if err != nil {
-		return nil, err
-	}
-	defer libc.Xfree(s.tls, text)
-	stmt, _, err := s.prepare(ctx, text)
+	stmt, err := s.prepareText(ctx, statement)
 	if err != nil || stmt == 0 {
 		return nil, err
 	}

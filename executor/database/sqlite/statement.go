@@ -34,6 +34,15 @@ func (s *session) prepare(ctx context.Context, text uintptr) (stmt, rest uintptr
 	return libc.AtomicLoadPUintptr(out), libc.AtomicLoadPUintptr(out + pointerSize), err
 }
 
+func (s *session) prepareText(ctx context.Context, statement string) (stmt uintptr, err error) {
+	text, err := libc.CString(statement)
+	if err == nil {
+		defer libc.Xfree(s.tls, text)
+		stmt, _, err = s.prepare(ctx, text)
+	}
+	return stmt, err
+}
+
 // Query runs every statement of a script. If there is a reader, it gets the first that has a result.
 func (s *session) Query(ctx context.Context, script string, args []any, read func(*source.Cursor) error) error {
 	return s.watched(ctx, func() error { return s.runQuery(ctx, script, args, read) })
