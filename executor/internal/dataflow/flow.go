@@ -21,6 +21,8 @@ type flowRun struct {
 	ctx  context.Context
 	copy *Copy
 	spec *spec.Flow
+	// ownDerive is its last step. As in a load, a field there has the type of the column that it fills.
+	ownDerive spec.Step
 	// key knows it in the copy's progress, and label in messages.
 	key, label string
 	// inputs and outputs are its streams.
@@ -102,7 +104,8 @@ func (f *flowRun) run() error {
 				return fmt.Errorf("step %d: %w", i+1, err)
 			}
 		}
-		if rows, err = f.addStep(rows, &spec.Step{Derive: f.spec.Derive, Errors: spec.RouteFail}); err != nil {
+		f.ownDerive = spec.Step{Derive: f.spec.Derive, Errors: spec.RouteFail}
+		if rows, err = f.addStep(rows, &f.ownDerive); err != nil {
 			return err
 		}
 		if rows, err = rows.only(f.spec.Columns); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/workpile/workpile/catalog/expr"
@@ -33,27 +32,6 @@ type fileSource struct {
 	// guesses are the columns that create_table would give the fields.
 	guesses func() ([]column.Column, error)
 	lengths func() (table.Lengths, error)
-}
-
-// A fileField turns one field into a value.
-type fileField struct {
-	source *fileSource
-	name   string
-	// declared is the type that `fields` gives it.
-	declared column.Type
-	// converter is that of the field's type. Without a type the field is text, and a converter only tells NULL from a word.
-	converter *column.Converter
-	hasType   bool
-	// ownType is the one that the file declares, if any.
-	ownType record.ValueType
-	// feeds are the columns that the field's text will fill, by which the file's habits are learned.
-	feeds []*column.Converter
-	// mustBeThere says that NULL in place of an absent key would overwrite a value.
-	mustBeThere bool
-	// empty stands for NULL.
-	empty  expr.Value
-	cell   column.Cell
-	divert diverter
 }
 
 // loadKeys returns the keys of the load that reads the file as this flow does, and its table if that tells the fields' names.
@@ -295,93 +273,4 @@ func (s *fileSource) learnHabits(ctx context.Context, reader *record.Reader, hea
 		}
 	}
 	return all, err
-}
-
-var anyText = column.Type{Kind: column.NVarChar}
-
-func (f *fileField) declare(field spec.Field, keepNulls bool) (err error) {
-	declared := anyText
-	if f.hasType = field.Type != ""; f.hasType {
-		if declared = column.SQLiteType(strings.TrimSuffix(strings.ToLower(field.Type), "(max)")); declared.Kind == column.Untyped {
-			return fmt.Errorf("%q is not a SQL Server type", field.Type)
-		}
-		if f.converter, err = column.NewConverter(column.Column{Name: field.Name, Type: declared, Nullable: true}, table.ValueFormat(f.source.keys)); err != nil {
-			return err
-		}
-		f.declared, f.feeds = declared, append(f.feeds, f.converter)
-	}
-	switch kind := declared.Kind; {
-	case keepNulls:
-	case declared.IsText():
-		f.empty = expr.NewString("")
-	case kind >= column.Bit && kind <= column.Float:
-		f.empty, err = f.value(record.Field{Text: []byte("0")})
-	}
-	return err
-}
-
-// feed says that the field will fill a column as it was read. It is called before any row flows, and f may be nil.
-func (f *fileField) feed(c column.Column) {
-	if f == nil {
-		return
-	}
-	if c.Type.IsText() {
-		c.Type = anyText
-	}
-	converter, err := column.NewConverter(c, table.ValueFormat(f.source.keys))
-	if err != nil {
-		return // a table reports bad keys, and they mean nothing to text
-	}
-	if f.feeds = append(f.feeds, converter); f.converter == nil && c.Type.IsText() && c.Nullable {
-		f.converter = converter
-	}
-}
-
-// keepAsText feeds the fields to a destination that has no types.
-func (o origin) keepAsText() {
-	for name, field := range o.fields {
-		field.feed(column.Column{Name: name, Type: anyText, Nullable: true})
-	}
-}
-
-// habits are nil if f is.
-func (f *fileField) habits() (*column.Habits, error) {
-	if f == nil {
-		return nil, nil
-	}
-	return f.source.habits()
-}
-
-func (f *fileField) value(field record.Field) (value expr.Value, err error) {
-	if field.IsAbsent && f.mustBeThere {
-		return value, &column.Error{Column: f.name, Reason: "the record lacks this key: give it null to clear the column, or use a load, whose upsert leaves it as it is"}
-	}
-	if field.Type != record.Spelled && !f.hasType && (field.Type != record.Bytes || f.source.keys.Encoding == "") &&
-		!slices.Contains(f.source.keys.NullValues, string(field.Text)) {
-		return column.TypedValue(&field, f.ownType.Type), nil
-	}
-	if f.converter != nil {
-		if err = f.converter.Field(&f.cell, &field); column.IsUnclear(err) {
-			habits, failure := f.habits()
-			if failure != nil {
-				return value, failure
-			}
-			f.converter = f.converter.With(habits)
-			err = f.converter.Field(&f.cell, &field)
-		}
-	}
-	switch {
-	case err != nil && (f.hasType || column.IsUnclear(err)):
-		return value, err
-	case err != nil, f.converter == nil: // the destination judges text
-		value = table.FieldText(field, f.source.keys.NullValues)
-	default:
-		value = f.cell.Value()
-	}
-	if value.IsNull() {
-		return f.empty, nil
-	} else if !f.hasType && f.ownType.Type == expr.GUID { // as text it would match no key of that type
-		return value.Convert(expr.GUID)
-	}
-	return value, nil
 }

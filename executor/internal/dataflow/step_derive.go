@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/workpile/workpile/catalog/expr"
@@ -16,23 +17,38 @@ func (f *flowRun) derive(rows Rows, step *spec.Step, divert diverter) (_ Rows, e
 		return rows, err
 	}
 	var derive table.Derive
+	var read []int
 	for _, entry := range step.Derive {
-		compiled, err := casts.Compile(string(entry.Value), f.scope(rows.Columns))
+		scope := f.scope(rows.Columns)
+		compiled, err := casts.Compile(string(entry.Value), func(ref expr.Ref) (expr.Binding, bool) {
+			binding, known := scope(ref)
+			if known && binding.Constant == nil && step == &f.ownDerive {
+				read = append(read, binding.Index)
+			}
+			return binding, known
+		})
 		if err != nil {
 			return rows, fmt.Errorf("%s: %w", entry.Name, err)
 		}
 		columns, targets := rows.place([]spec.Mapping{{Target: entry.Name}})
 		rows.Columns, derive = columns, append(derive, table.DeriveEntry{Name: entry.Name, Compiled: compiled, Target: targets[0]})
 	}
+	read = slices.DeleteFunc(read, func(i int) bool { return rows.fields[rows.Columns[i]] == nil })
 	out, number := make([]expr.Value, len(rows.Columns)), 0
 	return rows.through(rows.Columns, func(row []expr.Value) (_ []expr.Value, err error) {
 		copy(out, row)
+		for _, i := range read {
+			out[i] = rows.fields[rows.Columns[i]].operand(row[i])
+		}
 		number++
 		if !derive.Run(out, func(name string, cause error) (goOn bool) {
 			goOn, err = divert(row, name, fmt.Errorf("row %d: %w", number, cause))
 			return goOn
 		}) {
 			return nil, err
+		}
+		for _, i := range read {
+			out[i] = row[i]
 		}
 		return out, nil
 	}), nil

@@ -105,7 +105,11 @@ func TestCopyReadsAFileAsALoadDoes(t *testing.T) {
 		"typed_day_first":   {columns: ordered, file: "1,03/04/2031\n2,19/04/2031\n", from: "fields: [order_id, {name: day, type: date}]", want: "1,NULL,2031-04-03|2,NULL,2031-04-19"},
 		"renamed_day_first": {columns: ordered, file: "n,d\n1,03/04/2031\n2,19/04/2031\n", flow: "steps: [{where: 'n == \"1\"'}], columns: {order_id: n, day: d}", want: "1,NULL,2031-04-03"},
 		"changed_day":       {columns: ordered, file: "order_id,day\n1,03/04/2031\n2,19/04/2031\n", flow: "derive: {day: TRIM(day)}", fault: "set date_format"},
-		"loose_names":       {columns: ordered, file: "Report\nOrder ID;[Note]\n1;x\n", flow: "derive: {note: 'note + [Order ID]'}", want: "1,x1,NULL"},
+		"loose_names":       {columns: ordered, file: "Report\nOrder ID;[Note]\n1;x\n", flow: "derive: {note: 'note + (DT_WSTR,9)[Order ID]'}", want: "1,x1,NULL"},
+		"typed_operands":    {columns: ordered, file: "order_id,day\n1,03/04/2031\n2,19/04/2031\n", flow: "derive: {note: 'order_id + order_id + MONTH(day)'}", want: "1,6,2031-04-03|2,8,2031-04-19"},
+		"renamed_operand":   {columns: ordered, file: "n\n4\n", flow: "steps: [{sort: {by: [n]}}], derive: {m: n * n}, columns: {order_id: n, note: m}", want: "4,16,NULL"},
+		"unfit_operand":     {columns: ordered, file: "order_id\nfour\n", flow: "derive: {note: order_id * 2}", fault: `line 2: column order_id, value "four"`},
+		"text_in_a_step":    {columns: ordered, file: "order_id\n1\n", flow: "steps: [{derive: {note: order_id + order_id}}]", want: "1,11,NULL"},
 		"loose_after_steps": {columns: ordered, file: "Order ID,x\n1,y\n", flow: "steps: [{where: 'x == \"y\"'}], columns: {order_id: order_id}", want: "1,NULL,NULL"},
 		"no_header":         {columns: ordered, file: "1|x|2031-03-09\n", from: "header: false", want: "1,x,2031-03-09"},
 		"offset":            {columns: "order_id int, note text, day datetime2", file: "order_id,day\n1,2031-03-09 10:11:12+02:00\n", fault: "lose the offset"},
@@ -125,4 +129,15 @@ func TestCopyReadsAFileAsALoadDoes(t *testing.T) {
 		}
 	}
 	onEachEngine(t, tests)
+}
+
+func TestCopyDerivesAlikeBeforeAndAfterItMakesItsTable(t *testing.T) {
+	onEachEngine(t, map[string]func(warehouse){"sum": func(w warehouse) {
+		w.Chdir(w.TempDir())
+		w.writeFile("in.csv", "a,b\n1,2\n")
+		for range 2 {
+			w.harness("tasks: {a: {copy: {from: {file: in.csv}, derive: {total: a + b}, to: {connection: db, table: sums, create_table: true}}}}").succeeds()
+		}
+		w.expect("SELECT total FROM sums", "3|3")
+	}})
 }
