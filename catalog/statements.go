@@ -96,8 +96,8 @@ func sqliteScript(name string) (string, error) {
 var sqliteViews = sync.OnceValues(func() ([]sqlFile, int32) {
 	views := sqlFiles("sqlite/views", "shared/views")
 	hash := sha256.New()
-	for _, view := range views {
-		hash.Write([]byte(forSQLite(view.text)))
+	for _, file := range append(sqlFiles("sqlite/functions"), views...) {
+		hash.Write([]byte(file.text))
 	}
 	sum := hash.Sum(nil)
 	return views, int32(sum[0])<<16 | int32(sum[1])<<8 | int32(sum[2]) + 1

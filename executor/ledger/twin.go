@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"context"
-	"math"
 
 	"github.com/workpile/workpile/executor/database"
 )
@@ -17,18 +16,16 @@ type Twins map[int64]History
 // After Fence it sees every one that has committed, and no other can commit. It passes over those that are
 // being written, since their transactions may be waiting for the fence.
 func (t *Target) Twins(ctx context.Context, from Querier, entries []*Entry, needsTime bool) (Twins, error) {
+	test, width := "size_bytes = #0 AND content_key = #1 AND replaced = 0 AND rows_loaded + rows_rejected > 0", 2
+	if needsTime {
+		test, width = test+" AND modified_ns = #2", 3
+	}
 	var probes [][]int64
 	for _, e := range entries {
-		probe := []int64{e.Stamp.Size, e.Key, math.MinInt64 + 1, math.MaxInt64}
-		if needsTime {
-			probe[2], probe[3] = e.Stamp.ModifiedNS, e.Stamp.ModifiedNS
-		}
-		probes = append(probes, probe)
+		probes = append(probes, []int64{e.Stamp.Size, e.Key, e.Stamp.ModifiedNS}[:width])
 	}
 	twins := Twins{}
-	err := t.seek(ctx, from, passWriters,
-		"size_bytes = #0 AND content_key = #1 AND modified_ns BETWEEN #2 AND #3 AND replaced = 0 AND rows_loaded + rows_rejected > 0",
-		distinct(probes), func(e *Entry) { twins[e.Key] = append(twins[e.Key], e) })
+	err := t.seek(ctx, from, passWriters, test, distinct(probes), func(e *Entry) { twins[e.Key] = append(twins[e.Key], e) })
 	t.view.addTwins(twins, entries)
 	return twins, err
 }

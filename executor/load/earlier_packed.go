@@ -25,7 +25,7 @@ func packedPaths(plain string) []string {
 	return paths
 }
 
-// covered keeps the paths that the load's patterns match, so that a load of *.csv looks nothing up.
+// covered keeps the paths that the load's patterns match.
 func (b *batchLoad) covered(paths ...string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool {
 		f, err := b.loader.Root().File(path)
@@ -35,8 +35,11 @@ func (b *batchLoad) covered(paths ...string) []string {
 
 // findUnpacked finds the new files that someone has unpacked from a loaded one.
 func (b *batchLoad) findUnpacked(ctx context.Context, unknown []*job, named []*files.File) error {
+	if !b.mayReadPacked() {
+		return nil
+	}
 	histories, err := b.loader.underPaths(ctx, b.loader.db, b.entries, named, func(f *files.File) []string {
-		if record.IsPacked(f.Path) || b.mapper.HoldsWhole() {
+		if record.IsPacked(f.Path) {
 			return nil
 		}
 		return b.covered(packedPaths(f.Path)...)

@@ -115,9 +115,9 @@ func (b *batchLoad) findRepacked(ctx context.Context, from ledger.Querier, jobs 
 	}
 	var keys []int64
 	var forms []ledger.Packing
-	seekers := map[int64][]seeker{}
+	seekers, plainSeeks := map[int64][]seeker{}, b.mayReadPacked() && !b.loadsDuplicates()
 	for _, j := range jobs {
-		if j.content == nil || j.unpacked == nil && !b.mayMeetPacked(j) {
+		if j.content == nil || j.unpacked == nil && (!plainSeeks || record.IsPacked(j.file.Path)) {
 			continue
 		}
 		for _, p := range j.contents() {
@@ -156,7 +156,7 @@ func (b *batchLoad) findRepacked(ctx context.Context, from ledger.Querier, jobs 
 	return found, nil
 }
 
-// mayMeetPacked spares a load of *.csv the look for packed files.
-func (b *batchLoad) mayMeetPacked(j *job) bool {
-	return b.loader.walker.MayMatch(".gz", ".zst", ".zip") && !record.IsPacked(j.file.Path) && !b.loadsDuplicates() && !b.mapper.HoldsWhole()
+// mayReadPacked spares a load of *.csv the look for packed files.
+func (b *batchLoad) mayReadPacked() bool {
+	return b.loader.walker.MayMatch(".gz", ".zst", ".zip") && !b.mapper.HoldsWhole()
 }

@@ -40,7 +40,9 @@ func (b *Batch) Run(ctx context.Context) {
 	if err := b.finish(ctx, results); err != nil {
 		b.puller.config.Logger.Warn("a batch's outcome was not recorded, so the ledger will be asked again", "error", err)
 	}
-	signal(b.share.finished, struct{}{})
+	if !b.puller.hasBatch(b.share) {
+		signal(b.share.finished, struct{}{})
+	}
 }
 
 func (b *Batch) finish(ctx context.Context, results []catalog.FileResult) error {

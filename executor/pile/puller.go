@@ -110,6 +110,18 @@ func (p *Puller) claim(ctx context.Context, request catalog.BatchRequest, s *sha
 	return batch, nil
 }
 
+// hasBatch reports whether this worker is at work on a run, which is then not over.
+func (p *Puller) hasBatch(s *share) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, batch := range p.batches {
+		if batch.share == s && batch.claimed.Load() {
+			return true
+		}
+	}
+	return false
+}
+
 // whileAway waits for the catalog. The worker ends the context when its lease does.
 var whileAway = retry.Policy{If: catalog.IsUnreachable, First: 50 * time.Millisecond, Longest: 2 * time.Second}
 

@@ -167,7 +167,8 @@ func (r *run) check(ctx context.Context) (catalog.PileCheck, error) {
 	return fetch(ctx, func() (catalog.PileCheck, error) { return r.catalog.CheckPile(ctx, r.PileRun) })
 }
 
-// await returns when no file is pending or claimed. It hears of this worker's batches at once, and polls for the others.
+// await returns when no file is pending or claimed. It hears at once when this worker's last batch ends, and polls for the others.
+// A check locks the pile against claims, so few are made while the answer is known.
 func (r *run) await(ctx context.Context, s *share) error {
 	began := time.Now()
 	for {
@@ -176,10 +177,13 @@ func (r *run) await(ctx context.Context, s *share) error {
 			return err
 		}
 		wait := min(max(time.Since(began)/10, 20*time.Millisecond), time.Second)
-		if !left.HasPending {
-			wait = min(wait, 200*time.Millisecond)
-		} else {
+		if left.HasPending {
 			r.puller.config.Wake()
+		} else {
+			wait = min(wait, 200*time.Millisecond)
+		}
+		if r.puller.hasBatch(s) {
+			wait = time.Second
 		}
 		select {
 		case <-ctx.Done():

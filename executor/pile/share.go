@@ -21,7 +21,7 @@ type share struct {
 	pace   *pace
 	// feedsColumnstore is as the job says.
 	feedsColumnstore atomic.Bool
-	// isOwn says that the run's task is on this worker, which then hears of every batch at once.
+	// isOwn says that the run's task is on this worker, which then hears at once of its batches.
 	isOwn    bool
 	finished chan struct{}
 	broken   chan error
