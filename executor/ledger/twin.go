@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/workpile/workpile/executor/database"
 )
@@ -16,18 +17,34 @@ type Twins map[int64]History
 // After Fence it sees every one that has committed, and no other can commit. It passes over those that are
 // being written, since their transactions may be waiting for the fence.
 func (t *Target) Twins(ctx context.Context, from Querier, entries []*Entry, needsTime bool) (Twins, error) {
-	test, width := "size_bytes = #0 AND content_key = #1 AND replaced = 0 AND rows_loaded + rows_rejected > 0", 2
+	test, probes := contentProbes(entries, needsTime)
+	twins := Twins{}
+	err := t.seek(ctx, from, passWriters, test+" AND replaced = 0 AND rows_loaded + rows_rejected > 0", probes,
+		func(e *Entry) { twins[e.Key] = append(twins[e.Key], e) })
+	t.view.addTwins(twins, entries)
+	return twins, err
+}
+
+// TwinsOfInserted is Twins for entries that the transaction has inserted. If the index of contents holds only those, it reads none.
+func (t *Target) TwinsOfInserted(ctx context.Context, tx Querier, entries []*Entry, needsTime bool) (Twins, error) {
+	test, probes := contentProbes(entries, needsTime)
+	var counts []int
+	err := t.probe(ctx, tx, "SELECT COUNT(*) ", "workpile_ledger", passWriters, "target_id = @p1 AND "+test, probes, database.All(&counts))
+	if err != nil || slices.Equal(counts, []int{len(probes)}) {
+		return nil, err
+	}
+	return t.Twins(ctx, tx, entries, needsTime)
+}
+
+func contentProbes(entries []*Entry, needsTime bool) (test string, probes [][]int64) {
+	test, width := "size_bytes = #0 AND content_key = #1", 2
 	if needsTime {
 		test, width = test+" AND modified_ns = #2", 3
 	}
-	var probes [][]int64
 	for _, e := range entries {
 		probes = append(probes, []int64{e.Stamp.Size, e.Key, e.Stamp.ModifiedNS}[:width])
 	}
-	twins := Twins{}
-	err := t.seek(ctx, from, passWriters, test, distinct(probes), func(e *Entry) { twins[e.Key] = append(twins[e.Key], e) })
-	t.view.addTwins(twins, entries)
-	return twins, err
+	return test, distinct(probes)
 }
 
 // Of returns the twins of a file whose SHA-256 is content. An incomplete entry has only its key to go by.

@@ -32,7 +32,11 @@ func (b *batchLoad) findTwins(ctx context.Context, from ledger.Querier, jobs []*
 			entries = append(entries, &j.entry)
 		}
 	}
-	twins, err := b.entries.Twins(ctx, from, entries, b.loadsDuplicates())
+	find := b.entries.Twins
+	if _, areInserted := from.(database.Tx); areInserted && len(jobs) > 1 {
+		find = b.entries.TwinsOfInserted
+	}
+	twins, err := find(ctx, from, entries, b.loadsDuplicates())
 	if err != nil {
 		return nil, err
 	}
