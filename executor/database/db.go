@@ -19,6 +19,7 @@ import (
 	"github.com/workpile/workpile/executor/database/postgres"
 	"github.com/workpile/workpile/executor/database/source"
 	"github.com/workpile/workpile/executor/database/sqlite"
+	"github.com/workpile/workpile/executor/internal/column"
 )
 
 var sources = map[connect.Engine]source.Source{
@@ -48,8 +49,17 @@ var (
 	ErrTransactionLost = errors.New("the whole transaction was rolled back")
 )
 
+// RowsFunc makes Rows of a function.
+type RowsFunc func() ([]column.Cell, error)
+
+// Next implements Rows.
+func (next RowsFunc) Next() ([]column.Cell, error) { return next() }
+
 // One returns a reader for Query that scans the first row, and fails with sql.ErrNoRows if there is none.
 func One(targets ...any) func(*Cursor) error { return source.One(targets...) }
+
+// Each returns a reader for Query that calls visit at every row.
+func Each(visit func(*Cursor) error) func(*Cursor) error { return source.Each(visit) }
 
 // All returns a reader for Query that gathers a result of one column.
 func All[T any](values *[]T) func(*Cursor) error { return source.All(values) }

@@ -18,6 +18,7 @@ import (
 	"github.com/workpile/workpile/catalog/connect"
 	"github.com/workpile/workpile/executor/database/source"
 	"github.com/workpile/workpile/executor/internal/column"
+	"github.com/workpile/workpile/executor/internal/crash"
 )
 
 const (
@@ -48,14 +49,9 @@ func (tx Tx) Spread(ctx context.Context, connections int, work *Table, columns [
 	lanes, live := errgroup.WithContext(ctx)
 	var unopened atomic.Int64
 	for range connections {
-		lanes.Go(func() (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("internal error: %v", cause)
-				}
-			}()
+		lanes.Go(crash.Guarded(func() error {
 			isOpen := false
-			err = db.InTx(live, func(own Tx) error {
+			err := db.InTx(live, func(own Tx) error {
 				isOpen = true
 				// On a heap with no index, table locks admit each other and allow minimal logging.
 				_, err := own.Bulk(live, work, columns, &lane{dealer: d}, BulkOptions{TableLock: true})
@@ -65,7 +61,7 @@ func (tx Tx) Spread(ctx context.Context, connections int, work *Table, columns [
 				return nil // the server takes no more connections, and the others take these rows
 			}
 			return err
-		})
+		}))
 	}
 	d.deal(live, rows)
 	err := lanes.Wait()
@@ -199,7 +195,7 @@ func (tx Tx) CreateShared(ctx context.Context, beside *Table, owner string, colu
 
 // leftBehind waits for no transaction that makes or drops a table. What it misses, a later call finds.
 func (db *DB) leftBehind(ctx context.Context, ownHash string) (tables []string) {
-	_ = db.Query(ctx, "SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WITH (NOLOCK) WHERE name LIKE 'workpile%'", source.Each(func(c *Cursor) error {
+	_ = db.Query(ctx, "SELECT SCHEMA_NAME(schema_id), name FROM sys.tables WITH (NOLOCK) WHERE name LIKE 'workpile%'", Each(func(c *Cursor) error {
 		var name source.Name
 		var hash, random string
 		var made int64

@@ -132,18 +132,15 @@ func (t *Target) lookUp(ctx context.Context, from Querier, hashes []int64) (map[
 
 // eachEntry reads the result of selectEntries.
 func eachEntry(visit func(*Entry)) func(*database.Cursor) error {
-	return func(c *database.Cursor) error {
-		for c.Next() {
-			e := new(Entry)
-			err := c.Scan(&e.PathHash, &e.Revision, &e.FileID, &e.Path, &e.Stamp.Size, &e.Stamp.ModifiedNS, &e.Content,
-				&e.Loaded, &e.Rejected, &e.Complete, &e.Confirmed, &e.Replaced, &e.BatchID, (*int64)(&e.Version), &e.SameAs, &e.Key)
-			if err != nil {
-				return err
-			}
+	return database.Each(func(c *database.Cursor) error {
+		e := new(Entry)
+		err := c.Scan(&e.PathHash, &e.Revision, &e.FileID, &e.Path, &e.Stamp.Size, &e.Stamp.ModifiedNS, &e.Content,
+			&e.Loaded, &e.Rejected, &e.Complete, &e.Confirmed, &e.Replaced, &e.BatchID, (*int64)(&e.Version), &e.SameAs, &e.Key)
+		if err == nil {
 			visit(e)
 		}
-		return nil
-	}
+		return err
+	})
 }
 
 // NextRevision is the one that a load of any of the history's paths must take. Rivals choose the same one.

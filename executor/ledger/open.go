@@ -27,17 +27,12 @@ type listing struct {
 func list(ctx context.Context, db *database.DB, name string) (all []listing, err error) {
 	statement := `SELECT target_id, table_id, target, format_version, CASE WHEN target = @p1 THEN 1 ELSE 0 END, work_began, epoch, state, run
 		FROM dbo.workpile_targets WITH (NOLOCK)`
-	err = db.Query(ctx, spell(db.Engine(), statement), func(c *database.Cursor) error {
-		for c.Next() {
-			var l listing
-			err := c.Scan(&l.id, &l.tableID, &l.name, &l.format, &l.isOwn, &l.workBegan, (*int64)(&l.standing.Epoch), (*string)(&l.standing.State), &l.standing.Run)
-			if err != nil {
-				return err
-			}
-			all = append(all, l)
-		}
-		return nil
-	}, name)
+	err = db.Query(ctx, spell(db.Engine(), statement), database.Each(func(c *database.Cursor) error {
+		var l listing
+		err := c.Scan(&l.id, &l.tableID, &l.name, &l.format, &l.isOwn, &l.workBegan, (*int64)(&l.standing.Epoch), (*string)(&l.standing.State), &l.standing.Run)
+		all = append(all, l)
+		return err
+	}), name)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger in %s: %w", db.Target(), err)
 	}

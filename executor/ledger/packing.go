@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/workpile/workpile/executor/database"
-	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/internal/column"
 )
 
@@ -17,18 +16,15 @@ var packingColumns = []column.Column{{Name: "plain_key", Type: bigintType}, {Nam
 
 // Packings finds the packed files that hold any of the contents. It sees what Twins does.
 func (t *Target) Packings(ctx context.Context, from Querier, plainKeys []int64) (found []Packing, err error) {
-	read := func(c *database.Cursor) (err error) {
-		for err == nil && c.Next() {
-			var p Packing
-			err = c.Scan(&p.PlainKey, &p.Size, &p.Key)
-			found = append(found, p)
-		}
+	read := database.Each(func(c *database.Cursor) error {
+		var p Packing
+		err := c.Scan(&p.PlainKey, &p.Size, &p.Key)
+		found = append(found, p)
 		return err
-	}
-	for probes := range slices.Chunk(distinct(slices.Collect(slices.Chunk(plainKeys, 1))), files.Chunk) {
-		if err := t.probe(ctx, from, "SELECT e.plain_key, e.size_bytes, e.content_key ", "workpile_packings", passWriters, "plain_key = #0", probes, read); err != nil {
-			return nil, err
-		}
+	})
+	probes := distinct(slices.Collect(slices.Chunk(plainKeys, 1)))
+	if err := t.probe(ctx, from, "SELECT e.plain_key, e.size_bytes, e.content_key ", "workpile_packings", passWriters, "plain_key = #0", probes, read); err != nil {
+		return nil, err
 	}
 	return t.view.addPackings(found, plainKeys), nil
 }

@@ -56,16 +56,11 @@ func (t *Target) RejectsOf(ctx context.Context, e *Entry, emit func(Reject) erro
 
 func (t *Target) rejects(ctx context.Context, test string, key int64, emit func(Reject) error) error {
 	const statement = "SELECT file_id, file_path, line, column_name, reason, raw_record FROM dbo.workpile_rejects WHERE target_id = @p1"
-	return t.query(ctx, t.db, statement+test+" ORDER BY file_id, line", func(c *database.Cursor) error {
-		for c.Next() {
-			var r Reject
-			if err := c.Scan(&r.FileID, &r.Path, &r.Line, &r.Column, &r.Reason, &r.Record); err != nil {
-				return err
-			}
-			if err := emit(r); err != nil {
-				return err
-			}
+	return t.query(ctx, t.db, statement+test+" ORDER BY file_id, line", database.Each(func(c *database.Cursor) error {
+		var r Reject
+		if err := c.Scan(&r.FileID, &r.Path, &r.Line, &r.Column, &r.Reason, &r.Record); err != nil {
+			return err
 		}
-		return nil
-	}, key)
+		return emit(r)
+	}), key)
 }

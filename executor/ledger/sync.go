@@ -31,12 +31,8 @@ func OpenSynced(ctx context.Context, db *database.DB, name string) (*Target, err
 
 // Synced reads the table's record. On SQL Server it may wait for a sync that is writing the table.
 func (t *Target) Synced(ctx context.Context) (s Synced, err error) {
-	err = t.query(ctx, t.db, "SELECT version, details FROM dbo.workpile_syncs WHERE target_id = @p1", func(c *database.Cursor) error {
-		if !c.Next() {
-			return nil
-		}
-		return c.Scan(&s.Version, &s.Details)
-	})
+	err = t.query(ctx, t.db, "SELECT version, details FROM dbo.workpile_syncs WHERE target_id = @p1",
+		database.Each(func(c *database.Cursor) error { return c.Scan(&s.Version, &s.Details) }))
 	return s, err
 }
 
@@ -50,14 +46,12 @@ func SyncedDetails(ctx context.Context, db *database.DB, target string) (details
 	details = map[string]string{}
 	statement := "SELECT t.target, s.details FROM dbo.workpile_syncs s" + pastLocked(db) +
 		" JOIN dbo.workpile_targets t WITH (NOLOCK) ON t.target_id = s.target_id WHERE @p1 = '' OR t.target = @p1"
-	err = db.Query(ctx, spell(db.Engine(), statement), func(c *database.Cursor) (err error) {
-		for err == nil && c.Next() {
-			var name, text string
-			err = c.Scan(&name, &text)
-			details[name] = text
-		}
+	err = db.Query(ctx, spell(db.Engine(), statement), database.Each(func(c *database.Cursor) error {
+		var name, text string
+		err := c.Scan(&name, &text)
+		details[name] = text
 		return err
-	}, target)
+	}), target)
 	return details, err
 }
 
@@ -132,14 +126,12 @@ func (t *Target) LoadRange(ctx context.Context, tx database.Tx, version int64, n
 func (t *Target) LoadedRanges(ctx context.Context, version int64) (loaded map[int]int64, err error) {
 	loaded = map[int]int64{}
 	statement := "SELECT range_number, rows_loaded FROM dbo.workpile_sync_ranges" + pastLocked(t.db) + " WHERE target_id = @p1 AND version = @p2 AND rows_loaded IS NOT NULL"
-	err = t.query(ctx, t.db, statement, func(c *database.Cursor) (err error) {
-		for err == nil && c.Next() {
-			var number int
-			var rows int64
-			err = c.Scan(&number, &rows)
-			loaded[number] = rows
-		}
+	err = t.query(ctx, t.db, statement, database.Each(func(c *database.Cursor) error {
+		var number int
+		var rows int64
+		err := c.Scan(&number, &rows)
+		loaded[number] = rows
 		return err
-	}, version)
+	}), version)
 	return loaded, err
 }

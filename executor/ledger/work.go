@@ -24,13 +24,7 @@ func (t *Target) Entries(ctx context.Context, from Querier, visit func(*Entry)) 
 // FileIDs lists the entries of the files that have at least some size.
 func (t *Target) FileIDs(ctx context.Context, from Querier, size int64) (ids []int64, err error) {
 	// The + 0 keeps it from the index of sizes, where other targets' loads hold locks.
-	err = t.query(ctx, from, "SELECT file_id FROM dbo.workpile_ledger WHERE target_id = @p1 AND size_bytes + 0 >= @p2", func(c *database.Cursor) (err error) {
-		for err == nil && c.Next() {
-			ids = append(ids, 0)
-			err = c.Scan(&ids[len(ids)-1])
-		}
-		return err
-	}, size)
+	err = t.query(ctx, from, "SELECT file_id FROM dbo.workpile_ledger WHERE target_id = @p1 AND size_bytes + 0 >= @p2", database.All(&ids), size)
 	return ids, err
 }
 

@@ -40,11 +40,6 @@ var (
 	}
 )
 
-// nextRow is a database.Rows.
-type nextRow func() ([]column.Cell, error)
-
-func (next nextRow) Next() ([]column.Cell, error) { return next() }
-
 // insert bulk-copies into one of the ledger's tables. Their format is known, so the server is not asked.
 func insert[Row any](ctx context.Context, tx database.Tx, table string, columns []column.Column, rows []Row, values func(Row) []any) (err error) {
 	if len(rows) == 0 {
@@ -58,7 +53,7 @@ func insert[Row any](ctx context.Context, tx database.Tx, table string, columns 
 		}
 	}
 	table = spell(tx.Engine(), table)
-	_, err = tx.Bulk(ctx, &database.Table{Name: table, Quoted: table, Columns: columns}, names, nextRow(func() ([]column.Cell, error) {
+	_, err = tx.Bulk(ctx, &database.Table{Name: table, Quoted: table, Columns: columns}, names, database.RowsFunc(func() ([]column.Cell, error) {
 		if len(rows) == 0 {
 			return nil, io.EOF
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/internal/column"
+	"github.com/workpile/workpile/executor/internal/crash"
 )
 
 // progressRows is how many rows are read between two reports.
@@ -57,9 +58,9 @@ func (h *shape) compare(ctx context.Context, floor expr.Value) (*comparison, err
 		c.read = append(c.read, slices.DeleteFunc(h.all(), func(at int) bool { return slices.Contains(h.key, at) })...)
 	}
 	sides, ctx := errgroup.WithContext(ctx)
-	sides.Go(guarded(func() error { return c.scanSource(ctx) }))
+	sides.Go(crash.Guarded(func() error { return c.scanSource(ctx) }))
 	if !h.isEmpty && len(c.read) > 0 {
-		sides.Go(guarded(func() error { return c.scanTarget(ctx) }))
+		sides.Go(crash.Guarded(func() error { return c.scanTarget(ctx) }))
 	}
 	if err := sides.Wait(); err != nil {
 		return c, err

@@ -9,6 +9,7 @@ import (
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/internal/column"
+	"github.com/workpile/workpile/executor/internal/crash"
 )
 
 // A reading copies whole rows from the source.
@@ -49,7 +50,7 @@ func (v *visit) copyRows(ctx context.Context, tx database.Tx, into *database.Tab
 	reads, stop := context.WithCancel(ctx)
 	go func() {
 		defer close(rows.full)
-		rows.err = guarded(func() error {
+		rows.err = crash.Guarded(func() error {
 			return h.stream(reads, h.selectSource(h.all(), r.extra, r.test), r.values, func(cursor *database.Cursor) error {
 				return h.fill(reads, cursor, columns, r, rows)
 			})
@@ -136,16 +137,4 @@ func (r *relay) Next() ([]column.Cell, error) {
 	}
 	copy(r.stamped, row)
 	return r.stamped, nil
-}
-
-// guarded makes a panic on another goroutine fail its table, and not the worker.
-func guarded(work func() error) func() error {
-	return func() (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error: %v", cause)
-			}
-		}()
-		return work()
-	}
 }

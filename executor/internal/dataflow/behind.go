@@ -1,11 +1,11 @@
 package dataflow
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/catalog/spec"
+	"github.com/workpile/workpile/executor/internal/crash"
 )
 
 // hasCostlyStep reports whether the flow's steps are work enough for a core of their own.
@@ -25,20 +25,18 @@ func (rows Rows) eachBehind(visit func([]expr.Value) error) (err error) {
 	var failure error // read only once emptied is closed
 	go func() {
 		defer close(emptied)
-		defer func() {
-			if cause := recover(); cause != nil {
-				failure = fmt.Errorf("panic: %v", cause)
-			}
-		}()
-		for batch := range filled {
-			for row := range slices.Chunk(batch, len(rows.Columns)) {
-				if failure = visit(row); failure != nil {
-					return
+		failure = crash.Guarded(func() error {
+			for batch := range filled {
+				for row := range slices.Chunk(batch, len(rows.Columns)) {
+					if err := visit(row); err != nil {
+						return err
+					}
 				}
+				clear(batch)
+				emptied <- batch[:0]
 			}
-			clear(batch)
-			emptied <- batch[:0]
-		}
+			return nil
+		})()
 	}()
 	var batch []expr.Value
 	defer func() {

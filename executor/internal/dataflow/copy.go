@@ -8,7 +8,6 @@ package dataflow
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/flow"
+	"github.com/workpile/workpile/executor/internal/crash"
 	"github.com/workpile/workpile/executor/internal/spill"
 	"github.com/workpile/workpile/executor/ledger"
 )
@@ -154,13 +154,5 @@ func (g group) run(ctx context.Context, room *spill.Room) error {
 
 // start does some of the flow's work on a goroutine of its own. If that fails, the group stops.
 func (f *flowRun) start(work func() error) {
-	f.running.Go(func() (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v", cause)
-			}
-			err = f.blame(err)
-		}()
-		return work()
-	})
+	f.running.Go(func() error { return f.blame(crash.Guarded(work)()) })
 }

@@ -2,8 +2,9 @@ package table
 
 import (
 	"context"
-	"fmt"
 	"iter"
+
+	"github.com/workpile/workpile/executor/internal/crash"
 )
 
 // Rows are converted while earlier ones are written, in blocks that are small enough to stay in the processor's cache.
@@ -24,12 +25,7 @@ func (w *ValueWriter) spansAhead(next rowSource, rows *int64) iter.Seq2[Span, er
 		var failure error
 		go func() {
 			defer close(full)
-			defer func() {
-				if cause := recover(); cause != nil {
-					failure = fmt.Errorf("panic: %v", cause)
-				}
-			}()
-			failure = w.fillBlocks(wanted, next, free, full)
+			failure = crash.Guarded(func() error { return w.fillBlocks(wanted, next, free, full) })()
 		}()
 		defer func() {
 			stop()

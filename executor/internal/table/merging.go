@@ -89,11 +89,6 @@ func (m *merging) createWork(ctx context.Context, by spread) (err error) {
 	return err
 }
 
-// rowsFunc is a database.Rows.
-type rowsFunc func() ([]column.Cell, error)
-
-func (next rowsFunc) Next() ([]column.Cell, error) { return next() }
-
 // mark adds the marks to each row.
 func (m *merging) mark(rows *spanRows) database.Rows {
 	row := make([]column.Cell, len(rows.columns)+len(m.marks))
@@ -105,7 +100,7 @@ func (m *merging) mark(rows *spanRows) database.Rows {
 	var gaps string
 	var origin Origin
 	isFirst := true
-	return rowsFunc(func() ([]column.Cell, error) {
+	return database.RowsFunc(func() ([]column.Cell, error) {
 		cells, err := rows.Next()
 		if err != nil {
 			return nil, err

@@ -81,7 +81,7 @@ func (w *Work) bulk(ctx context.Context, tx database.Tx, rows *spanRows, by spre
 	}
 	var all database.Rows = rows
 	if len(columns) > len(rows.columns) {
-		all = rowsFunc(func() ([]column.Cell, error) {
+		all = database.RowsFunc(func() ([]column.Cell, error) {
 			cells, err := rows.Next()
 			copy(marked, cells)
 			return marked, err
