@@ -34,7 +34,6 @@ func newPiles(s *session) *piles {
 func (p *piles) run(ctx context.Context) {
 	s := p.session
 	var batches sync.WaitGroup
-	defer p.puller.Wait()
 	defer batches.Wait()
 	complaints := complaints{worker: s.Worker, action: "claim files"}
 	for p.wake.wait(ctx) && p.awaitSlot(ctx) {

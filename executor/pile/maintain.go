@@ -21,8 +21,9 @@ const (
 type upkeep struct {
 	mu             sync.Mutex
 	tidied, purged time.Time
-	// confirmed is set while due loads are confirmed, in the background since an archive can take long.
-	confirmed chan struct{}
+	// isConfirming is set while due loads are confirmed, in the background since an archive can take long.
+	isConfirming bool
+	background   sync.WaitGroup
 	// failures holds back the runs that could not be confirmed.
 	failures map[int64]time.Time
 }
@@ -33,15 +34,8 @@ func (p *Puller) Maintain(ctx context.Context) error {
 	return errors.Join(p.report(ctx), p.tidy(ctx))
 }
 
-// Wait returns when what Maintain started has ended. Call it once Maintain's context has.
-func (p *Puller) Wait() {
-	p.upkeep.mu.Lock()
-	confirmed := p.upkeep.confirmed
-	p.upkeep.mu.Unlock()
-	if confirmed != nil {
-		<-confirmed
-	}
-}
+// Wait returns when what Maintain started has ended. Call it after the last Maintain, once its context has.
+func (p *Puller) Wait() { p.upkeep.background.Wait() }
 
 func (p *Puller) report(ctx context.Context) error {
 	var reports []catalog.BatchReport
@@ -103,13 +97,13 @@ func (p *Puller) tidy(ctx context.Context) error {
 	if purge && !more {
 		u.purged = u.tidied
 	}
-	if err != nil || u.confirmed != nil {
+	if err != nil || u.isConfirming {
 		return err
 	}
 	due, err := p.catalog.DuePiles(ctx, catalog.DueFilter{IncarnationID: p.incarnation})
 	if len(due) > 0 {
-		u.confirmed = make(chan struct{})
-		go p.confirmLeftovers(ctx, due)
+		u.isConfirming = true
+		u.background.Go(func() { p.confirmLeftovers(ctx, due) })
 	}
 	return err
 }
@@ -128,6 +122,5 @@ func (p *Puller) confirmLeftovers(ctx context.Context, due []catalog.PileJob) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	close(u.confirmed)
-	u.failures, u.confirmed = failures, nil
+	u.failures, u.isConfirming = failures, false
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/workpile/workpile/catalog"
-	"github.com/workpile/workpile/executor/load"
 )
 
 // A batch is sized by weight: its bytes, plus fileWeight for the work that each file costs however small it is.
@@ -29,8 +28,6 @@ type pace struct {
 	rate float64
 }
 
-func newPace() *pace { return &pace{weight: firstWeight} }
-
 // request sizes the next batch. Near the end each gets its part of what is left, so that all slots finish together.
 func (p *pace) request(pile catalog.ClaimablePile, slots int) catalog.BatchRequest {
 	if pile.MaxParallel > 0 {
@@ -47,12 +44,6 @@ func (p *pace) request(pile catalog.ClaimablePile, slots int) catalog.BatchReque
 		RunID: pile.RunID, ClaimToken: pile.ClaimToken,
 		MaxFiles: int(min(weight/fileWeight+1, filesPerBatch)), MaxWeight: weight, FileWeight: fileWeight,
 	}
-}
-
-// forColumnstore sizes a batch for full rowgroups, however long it takes.
-func forColumnstore(request catalog.BatchRequest) catalog.BatchRequest {
-	request.MaxFiles, request.MaxWeight = load.ColumnstoreFiles, mostWeight
-	return request
 }
 
 // learn takes note of a batch that is done.

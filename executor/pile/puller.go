@@ -15,6 +15,7 @@ import (
 	"github.com/workpile/workpile/catalog/retry"
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/files"
+	"github.com/workpile/workpile/executor/load"
 )
 
 // Config is what a worker lends its Puller.
@@ -47,12 +48,6 @@ type Puller struct {
 
 // NewPuller returns the Puller of one incarnation.
 func NewPuller(config Config) *Puller {
-	if config.Logger == nil {
-		config.Logger = slog.Default()
-	}
-	if config.Wake == nil {
-		config.Wake = func() {}
-	}
 	return &Puller{
 		config: config, catalog: config.Catalog, incarnation: config.Incarnation.ID,
 		shares: map[shareKey]*share{}, batches: map[int64]*Batch{},
@@ -81,8 +76,8 @@ func (p *Puller) Claim(ctx context.Context) (*Batch, error) {
 		}
 		if job.IsSync() {
 			request.MaxFiles = 1
-		} else if s.feedsColumnstore.Load() {
-			request = forColumnstore(request)
+		} else if s.feedsColumnstore.Load() { // full rowgroups, however long they take
+			request.MaxFiles, request.MaxWeight = load.ColumnstoreFiles, mostWeight
 		}
 		if batch, err := p.claim(ctx, request, s); batch != nil || err != nil {
 			return batch, err

@@ -18,7 +18,7 @@ type shareKey struct{ run, token int64 }
 type share struct {
 	puller *Puller
 	key    shareKey
-	pace   *pace
+	pace   pace
 	// feedsColumnstore is as the job says.
 	feedsColumnstore atomic.Bool
 	// isOwn says that the run's task is on this worker, which then hears at once of its batches.
@@ -39,7 +39,7 @@ type share struct {
 }
 
 func newShare(p *Puller, key shareKey) *share {
-	return &share{puller: p, key: key, pace: newPace(), finished: make(chan struct{}, 1), broken: make(chan error, 1)}
+	return &share{puller: p, key: key, pace: pace{weight: firstWeight}, finished: make(chan struct{}, 1), broken: make(chan error, 1)}
 }
 
 func (p *Puller) share(key shareKey) *share {
@@ -99,18 +99,14 @@ func (s *share) read(ctx context.Context) (*catalog.PileJob, error) {
 	return &job, nil
 }
 
-func (s *share) destination(ctx context.Context) (*load.Loader, ledger.Epoch, error) {
+func (s *share) destination(ctx context.Context) (_ *load.Loader, _ ledger.Epoch, err error) {
 	job := s.job.Load()
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	if s.opened == nil {
-		opened, err := s.puller.opener().open(ctx, *job)
-		if err != nil {
-			return nil, 0, err
-		}
-		s.opened = opened
+		s.opened, err = s.puller.opener().open(ctx, *job)
 	}
-	return s.opened, ledger.Epoch(job.Epoch), nil
+	return s.opened, ledger.Epoch(job.Epoch), err
 }
 
 func (s *share) syncWork(ctx context.Context) (_ *syncWork, err error) {
