@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/workpile/workpile/catalog/connect"
@@ -58,7 +59,8 @@ func (b *Binder) Bind(batch string) (string, []any, error) {
 	var args []any
 	var declarations strings.Builder
 	for _, name := range database.Parameters(b.engine, batch) {
-		if out := b.output(name); out != nil {
+		if at := slices.IndexFunc(b.outputs, func(out output) bool { return strings.EqualFold(out.spec.Parameter, name) }); at >= 0 {
+			out := &b.outputs[at]
 			args, out.used = append(args, sql.Named(name, sql.Out{Dest: out.holder})), true
 			continue
 		}
@@ -84,15 +86,6 @@ func (b *Binder) Bind(batch string) (string, []any, error) {
 		args = append(args, sql.Named(name, arg))
 	}
 	return declarations.String() + batch, args, nil
-}
-
-func (b *Binder) output(name string) *output {
-	for i := range b.outputs {
-		if strings.EqualFold(b.outputs[i].spec.Parameter, name) {
-			return &b.outputs[i]
-		}
-	}
-	return nil
 }
 
 // AddOutputs binds output parameters, which start with their variables' values.

@@ -32,19 +32,15 @@ type Opener func(connection string) (*database.DB, error)
 
 // Query gives read the rows of a query or a table.
 func Query(ctx context.Context, step *flow.Step, open Opener, query *spec.Query, read func(Rows) error) error {
-	db, err := open(query.Connection)
+	text, from, err := queryText(ctx, step, open, query)
 	if err != nil {
 		return err
 	}
-	text, from, err := queryText(ctx, step, db, query)
+	text, args, err := bindQuery(step, from.db, text, query.Parameters)
 	if err != nil {
 		return err
 	}
-	text, args, err := bindQuery(step, db, text, query.Parameters)
-	if err != nil {
-		return err
-	}
-	err = db.Stream(ctx, text, func(cursor *database.Cursor) error {
+	err = from.db.Stream(ctx, text, func(cursor *database.Cursor) error {
 		if len(cursor.Columns) == 0 {
 			return errors.New("the query returned no result")
 		}
@@ -74,8 +70,12 @@ func bindQuery(step *flow.Step, db *database.DB, text string, parameters []spec.
 	return binder.Bind(batches[0].Text)
 }
 
-func queryText(ctx context.Context, step *flow.Step, db *database.DB, query *spec.Query) (text string, from *queried, err error) {
-	from = &queried{}
+func queryText(ctx context.Context, step *flow.Step, open Opener, query *spec.Query) (text string, from *queried, err error) {
+	db, err := open(query.Connection)
+	if err != nil {
+		return "", nil, err
+	}
+	from = &queried{db: db}
 	if query.DynamicQuery != "" {
 		text, err = step.Text(query.DynamicQuery)
 		return text, from, err
@@ -99,8 +99,9 @@ func queryText(ctx context.Context, step *flow.Step, db *database.DB, query *spe
 	return "SELECT " + db.List(table.Columns) + " FROM " + table.Quoted, from, nil
 }
 
-// queried is the origin of rows that a database gave. For a query it is empty.
+// queried is the origin of rows that a database gave. For a query it has only db.
 type queried struct {
+	db       *database.DB
 	table    string
 	describe func() (*database.Table, error)
 	// columns are the table's, if it was described: it may tell sizes that a result does not.

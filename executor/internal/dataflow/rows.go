@@ -156,18 +156,13 @@ func (rows Rows) only(mappings []spec.Mapping) (Rows, error) {
 	}
 	rows.fields, rows.types = fields, types
 	out := make([]expr.Value, len(columns))
-	return rows.through(columns, func(row []expr.Value) ([]expr.Value, error) {
-		for i, source := range sources {
-			out[i] = row[source]
-		}
-		return out, nil
-	}), nil
+	return rows.through(columns, func(row []expr.Value) ([]expr.Value, error) { return pick(out, row, sources), nil }), nil
 }
 
-func pick(row []expr.Value, positions []int) []expr.Value {
-	values := make([]expr.Value, len(positions))
+// pick fills out with some columns of a row.
+func pick(out, row []expr.Value, positions []int) []expr.Value {
 	for i, position := range positions {
-		values[i] = row[position]
+		out[i] = row[position]
 	}
-	return values
+	return out
 }

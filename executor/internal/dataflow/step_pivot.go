@@ -105,9 +105,7 @@ func (p *pivoting) start(row []expr.Value, width int) []expr.Value {
 	p.filling, p.spare = slices.Grow(p.spare[:0], width)[:width], p.filling
 	p.group, p.scratch = p.scratch, p.group
 	clear(p.filled)
-	for i, source := range p.kept {
-		p.filling[i] = row[source]
-	}
+	pick(p.filling, row, p.kept)
 	for _, t := range p.turns {
 		for i, source := range t.sources {
 			p.filling[t.targets[i]] = expr.Null(row[source].Type())

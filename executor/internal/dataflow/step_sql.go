@@ -108,7 +108,7 @@ func (s *rowStatement) run(ctx context.Context, row []expr.Value) (found []expr.
 		}
 		wanted, err := result.sources(s.spec.Columns)
 		if err == nil {
-			found = pick(first, wanted)
+			found = pick(make([]expr.Value, len(wanted)), first, wanted)
 		}
 		return err
 	}

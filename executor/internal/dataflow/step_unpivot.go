@@ -83,9 +83,7 @@ func (u *unpivoting) next() (_ []expr.Value, err error) {
 
 // start fills the output but for its values.
 func (u *unpivoting) start(key expr.Value) {
-	for i, source := range u.kept {
-		u.out[i] = u.row[source]
-	}
+	pick(u.out, u.row, u.kept)
 	for i := len(u.kept); i < len(u.out); i++ {
 		u.out[i] = expr.Null(expr.Unknown)
 	}

@@ -139,11 +139,7 @@ func (f *flowRun) parseRowStatement(statement *spec.RowSQL) error {
 
 // DescribeQuery has the server parse a query, or describes a table. It gives no columns if the server cannot tell them.
 func DescribeQuery(ctx context.Context, step *flow.Step, open Opener, query *spec.Query) ([]string, error) {
-	db, err := open(query.Connection)
-	if err != nil {
-		return nil, err
-	}
-	text, from, err := queryText(ctx, step, db, query)
+	text, from, err := queryText(ctx, step, open, query)
 	if err != nil {
 		return nil, err
 	} else if from.table != "" {
@@ -153,11 +149,11 @@ func DescribeQuery(ctx context.Context, step *flow.Step, open Opener, query *spe
 		}
 		return table.ColumnNames(), nil
 	}
-	text, args, err := bindQuery(step, db, text, query.Parameters)
+	text, args, err := bindQuery(step, from.db, text, query.Parameters)
 	if err != nil {
 		return nil, err
 	}
-	columns, err := db.ParseQuery(ctx, text, args...)
+	columns, err := from.db.ParseQuery(ctx, text, args...)
 	return columns, ExplainTemplate(query.Query, err)
 }
 
