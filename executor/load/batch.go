@@ -175,12 +175,16 @@ func (b *batchLoad) prepare(ctx context.Context, named []*files.File, results []
 	return undecided, ctx.Err()
 }
 
-func (b *batchLoad) histories(ctx context.Context, jobs ...*job) ([]ledger.History, error) {
+func filesOf(jobs []*job) []*files.File {
 	named := make([]*files.File, len(jobs))
 	for i, j := range jobs {
 		named[i] = j.file
 	}
-	return b.entries.Histories(ctx, b.loader.db, named)
+	return named
+}
+
+func (b *batchLoad) histories(ctx context.Context, jobs ...*job) ([]ledger.History, error) {
+	return b.entries.Histories(ctx, b.loader.db, filesOf(jobs))
 }
 
 // settle waits for the files that were written after their scan, or that had none.
@@ -305,7 +309,9 @@ func (j *job) appendRejects(into []ledger.Reject, rejects []table.Reject) []ledg
 // writeEntries inserts the jobs' entries, reads their ids if asked, and withdraws what they replace.
 func (b *batchLoad) writeEntries(ctx context.Context, tx database.Tx, jobs []*job, needIDs bool) error {
 	var entries, replaced, overruled ledger.History
+	var packings []ledger.Packing
 	for _, j := range jobs {
+		packings = append(packings, j.packings()...)
 		entries, replaced, j.written = append(entries, &j.entry), append(replaced, j.replaces...), true
 		if b.loader.traits.Merges && j.twin == "" { // a file takes the place of its own earlier content, whatever its time
 			overruled = append(overruled, j.own.Where(func(e *ledger.Entry) bool { return e.Stamp.ModifiedNS >= j.file.ModifiedNS })...)
@@ -314,7 +320,7 @@ func (b *batchLoad) writeEntries(ctx context.Context, tx database.Tx, jobs []*jo
 	if err := b.entries.Insert(ctx, tx, entries, needIDs); err != nil {
 		return err
 	}
-	if err := b.writePackings(ctx, tx, jobs); err != nil {
+	if err := b.entries.InsertPackings(ctx, tx, packings); err != nil {
 		return err
 	}
 	if err := b.destination.release(ctx, tx, overruled); err != nil {

@@ -26,15 +26,8 @@ type dryRun struct {
 
 // DryRun reads and converts what a load would, and writes nothing. An error means that the load could not start.
 func DryRun(ctx context.Context, db *database.DB, options *Options, roots files.Roots, sample Sample) (*Preview, error) {
-	root, err := roots.Open(string(options.Keys.Root))
+	l, err := newLoader(ctx, db, new(*options), roots, true)
 	if err != nil {
-		return nil, err
-	}
-	options = new(*options)
-	l := &Loader{db: db, options: options, mode: table.ModeOf(&options.Keys), traits: options.Traits()}
-	search := options.search(root)
-	search.IsDry = true
-	if l.walker, err = files.NewWalker(ctx, search); err != nil {
 		return nil, err
 	}
 	r := &dryRun{loader: l, sample: sample, preview: &Preview{Table: string(options.Keys.Table), readings: map[string]*Reading{}}}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/files"
+	"github.com/workpile/workpile/executor/internal/column"
 	"github.com/workpile/workpile/executor/internal/table"
 	"github.com/workpile/workpile/executor/ledger"
 )
@@ -123,23 +124,9 @@ func (r *dryRun) useMapper(d *destination) (err error) {
 
 // planColumns is addColumns with nothing altered.
 func (r *dryRun) planColumns(ctx context.Context, jobs []*job) ([]*job, error) {
-	d := r.destination
-	named := make([]*files.File, len(jobs))
-	for i, j := range jobs {
-		named[i] = j.file
-	}
-	layout := *d.layout.Load()
-	columns, faults, err := d.mapper.NewColumns(ctx, named, layout, r.loader.options.Expected)
+	columns, hasFailed, err := r.batch().newColumns(ctx, jobs)
 	if err != nil {
 		return nil, err
-	}
-	var left []*job
-	for i, j := range jobs {
-		if faults[i] != nil {
-			j.fail(ctx, faults[i])
-		} else {
-			left = append(left, j)
-		}
 	}
 	var added []table.Change
 	for _, c := range columns {
@@ -148,9 +135,11 @@ func (r *dryRun) planColumns(ctx context.Context, jobs []*job) ([]*job, error) {
 	if err := r.planAlter(ctx, func(*database.Table) []table.Change { return added }); err != nil {
 		return nil, err
 	}
-	layout.Added = slices.Concat(layout.Added, (&database.Table{Columns: columns}).ColumnNames())
+	d := r.destination
+	layout := *d.layout.Load()
+	layout.Added = slices.Concat(layout.Added, column.Names(columns))
 	d.layout.Store(&layout)
-	return left, r.useMapper(d)
+	return slices.DeleteFunc(jobs, hasFailed), r.useMapper(d)
 }
 
 // planLengths is lengthen with nothing altered.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/internal/record"
@@ -24,18 +23,15 @@ func (l *Loader) underPaths(ctx context.Context, from ledger.Querier, target *le
 			others, owners = append(others, &files.File{Path: path}), append(owners, i)
 		}
 	}
+	histories, err := target.Histories(ctx, from, others)
+	if err != nil {
+		return nil, err
+	}
 	found := make([]ledger.History, len(named))
-	for chunk := range slices.Chunk(others, files.Chunk) {
-		histories, err := target.Histories(ctx, from, chunk)
-		if err != nil {
-			return nil, err
+	for i, history := range histories {
+		if len(found[owners[i]]) == 0 {
+			found[owners[i]] = history.Of(l.Root(), others[i].Path)
 		}
-		for i, history := range histories {
-			if len(found[owners[i]]) == 0 {
-				found[owners[i]] = history.Of(l.Root(), chunk[i].Path)
-			}
-		}
-		owners = owners[len(chunk):]
 	}
 	return found, nil
 }

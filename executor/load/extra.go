@@ -4,18 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/workpile/workpile/catalog/retry"
 	"github.com/workpile/workpile/executor/database"
-	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/internal/column"
 	"github.com/workpile/workpile/executor/internal/table"
 )
 
 // refresh reads the table's columns again.
-func (l *Loader) refresh(ctx context.Context) (d *destination, err error) {
-	err = patiently.Do(ctx, func() error {
-		d, err = l.describe(ctx)
-		return err
-	})
+func (l *Loader) refresh(ctx context.Context) (*destination, error) {
+	d, err := retry.Get(ctx, patiently, func() (*destination, error) { return l.describe(ctx) })
 	if err == nil {
 		l.known.Store(d)
 	}
@@ -28,10 +25,6 @@ func (b *batchLoad) addColumns(ctx context.Context, jobs []*job) ([]*job, error)
 	if len(wider) == 0 {
 		return jobs, nil
 	}
-	named := make([]*files.File, len(wider))
-	for i, j := range wider {
-		named[i] = j.file
-	}
 	// Another worker may add a column at any time. Each pass starts from the table as it then is.
 	var failure error
 	for width := -1; ; {
@@ -42,17 +35,11 @@ func (b *batchLoad) addColumns(ctx context.Context, jobs []*job) ([]*job, error)
 			return nil, failure
 		}
 		b.use(d)
-		columns, faults, err := d.mapper.NewColumns(ctx, named, *d.layout.Load(), b.loader.options.Expected)
+		columns, hasFailed, err := b.newColumns(ctx, wider)
 		if err != nil {
 			return nil, err
 		}
-		for i := len(wider) - 1; i >= 0; i-- {
-			if faults[i] != nil {
-				wider[i].fail(ctx, faults[i])
-				jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j == wider[i] })
-				wider, named = slices.Delete(wider, i, i+1), slices.Delete(named, i, i+1)
-			}
-		}
+		jobs, wider = slices.DeleteFunc(jobs, hasFailed), slices.DeleteFunc(wider, hasFailed)
 		if len(columns) == 0 {
 			return jobs, nil
 		}
@@ -61,6 +48,19 @@ func (b *batchLoad) addColumns(ctx context.Context, jobs []*job) ([]*job, error)
 			return b.loader.db.InTx(ctx, func(tx database.Tx) error { return b.alter(ctx, tx, columns) })
 		})
 	}
+}
+
+// newColumns chooses columns for the extra fields of the jobs' files, and fails the jobs that would not load even then.
+func (b *batchLoad) newColumns(ctx context.Context, jobs []*job) (_ []column.Column, hasFailed func(*job) bool, _ error) {
+	columns, faults, err := b.mapper.NewColumns(ctx, filesOf(jobs), *b.destination.layout.Load(), b.loader.options.Expected)
+	failed := map[*job]bool{}
+	for i, j := range jobs {
+		if err == nil && faults[i] != nil {
+			j.fail(ctx, faults[i])
+			failed[j] = true
+		}
+	}
+	return columns, func(j *job) bool { return failed[j] }, err
 }
 
 func (b *batchLoad) alter(ctx context.Context, tx database.Tx, columns []column.Column) error {

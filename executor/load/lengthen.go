@@ -32,13 +32,13 @@ func (b *batchLoad) loadLengthening(ctx context.Context, jobs []*job) error {
 }
 
 func (b *batchLoad) lengthen(ctx context.Context, j *job) error {
-	needed, err := b.mapper.Measure(ctx, j.file)
+	in, err := b.mapper.Rehearse(ctx, j.file)
 	if err != nil {
 		j.fail(ctx, err)
 		return ctx.Err()
 	}
 	err = patiently.Do(ctx, func() error {
-		return b.loader.db.InTx(ctx, func(tx database.Tx) error { return b.lengthenTables(ctx, tx, needed) })
+		return b.loader.db.InTx(ctx, func(tx database.Tx) error { return b.lengthenTables(ctx, tx, in.Outgrown) })
 	})
 	if connect.Has(err, connect.Answered) && !mayPass(err) {
 		j.fail(ctx, err)

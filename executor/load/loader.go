@@ -50,14 +50,23 @@ func (d *destination) rows() ledger.Rows {
 	return ledger.Rows{Tables: d.tables, FileIDColumn: d.mapper.FileIDColumn()}
 }
 
-// Open creates or upgrades the ledger if need be, and reads the table's columns.
-func Open(ctx context.Context, db *database.DB, options *Options, roots files.Roots) (*Loader, error) {
+func newLoader(ctx context.Context, db *database.DB, options *Options, roots files.Roots, isDry bool) (*Loader, error) {
 	root, err := roots.Open(string(options.Keys.Root))
 	if err != nil {
 		return nil, err
 	}
-	l := &Loader{db: db, options: options, mode: table.ModeOf(&options.Keys), traits: options.Traits()}
-	if l.walker, err = files.NewWalker(ctx, options.search(root)); err != nil {
+	search := files.Search{Root: root, Patterns: options.Patterns, Archive: string(options.Keys.Archive), Owner: string(options.Keys.Table), IsDry: isDry}
+	for _, pattern := range options.Keys.Exclude {
+		search.Exclude = append(search.Exclude, string(pattern))
+	}
+	walker, err := files.NewWalker(ctx, search)
+	return &Loader{db: db, options: options, mode: table.ModeOf(&options.Keys), traits: options.Traits(), walker: walker}, err
+}
+
+// Open creates or upgrades the ledger if need be, and reads the table's columns.
+func Open(ctx context.Context, db *database.DB, options *Options, roots files.Roots) (*Loader, error) {
+	l, err := newLoader(ctx, db, options, roots, false)
+	if err != nil {
 		return nil, err
 	}
 	d, err := l.destination(ctx)
@@ -100,11 +109,7 @@ func (l *Loader) destination(ctx context.Context) (*destination, error) {
 	if d := l.known.Load(); d != nil {
 		return d, nil
 	}
-	var d *destination
-	err := briefly.Do(ctx, func() (err error) {
-		d, err = l.describe(ctx)
-		return err
-	})
+	d, err := retry.Get(ctx, briefly, func() (*destination, error) { return l.describe(ctx) })
 	if errors.Is(err, database.ErrNoTable) {
 		if l.options.Keys.CreateTable {
 			return nil, nil

@@ -13,8 +13,6 @@ import (
 	"github.com/workpile/workpile/executor/ledger"
 )
 
-const slotMarker = ledger.SlotMarker
-
 // Options are a load's keys with every ${…} filled in. They hold no secret and survive encoding/json.
 type Options struct {
 	// Keys hold plain text where they held templates. Their Table still shows ${slot}.
@@ -84,15 +82,6 @@ func (o *Options) OfLedger() *Options {
 	return &bare
 }
 
-// search says which files the load takes.
-func (o *Options) search(root files.Root) files.Search {
-	s := files.Search{Root: root, Patterns: o.Patterns, Archive: string(o.Keys.Archive), Owner: string(o.Keys.Table)}
-	for _, pattern := range o.Keys.Exclude {
-		s.Exclude = append(s.Exclude, string(pattern))
-	}
-	return s
-}
-
 // Settling says when the load's files are finished.
 func (o *Options) Settling() files.Settling { return table.Settling(&o.Keys) }
 
@@ -149,7 +138,7 @@ func (o *Options) nameTables(lookup expr.Lookup) error {
 	var shared strings.Builder
 	for i, c := range []byte(names[0]) {
 		if c == '1' && i < len(names[1]) && names[1][i] == '2' {
-			shared.WriteString(slotMarker)
+			shared.WriteString(ledger.SlotMarker)
 		} else {
 			shared.WriteByte(c)
 		}
@@ -162,14 +151,14 @@ func (o *Options) nameTables(lookup expr.Lookup) error {
 // a prefix, so the ones are paired from the end.
 func (o *Options) targetName(first string) string {
 	typed, tail := string(o.Keys.Table), ""
-	for o.HasSlots() && strings.Contains(typed, slotMarker) {
-		at, one, slot := strings.LastIndexByte(first, '1'), strings.LastIndexByte(typed, '1'), strings.LastIndex(typed, slotMarker)
+	for o.HasSlots() && strings.Contains(typed, ledger.SlotMarker) {
+		at, one, slot := strings.LastIndexByte(first, '1'), strings.LastIndexByte(typed, '1'), strings.LastIndex(typed, ledger.SlotMarker)
 		if at < 0 {
 			break
 		}
 		part := "1"
 		if slot > one {
-			part = slotMarker
+			part = ledger.SlotMarker
 		}
 		first, typed, tail = first[:at], typed[:max(one, slot)], part+first[at+1:]+tail
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/files"
 	"github.com/workpile/workpile/executor/internal/record"
 	"github.com/workpile/workpile/executor/ledger"
@@ -90,14 +89,6 @@ func (j *job) contents() []plainContent {
 		return j.unpacked
 	}
 	return []plainContent{{hash: j.content}}
-}
-
-func (b *batchLoad) writePackings(ctx context.Context, tx database.Tx, jobs []*job) error {
-	var packings []ledger.Packing
-	for _, j := range jobs {
-		packings = append(packings, j.packings()...)
-	}
-	return b.entries.InsertPackings(ctx, tx, packings)
 }
 
 func (j *job) packings() (packings []ledger.Packing) {

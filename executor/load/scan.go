@@ -34,10 +34,8 @@ func (l *Loader) Scan(ctx context.Context, emit func([]*files.File) error) (Summ
 		return Summary{}, err
 	}
 	s, err := l.newScan(ctx)
-	if err != nil {
-		return Summary{}, err
-	} else if s == nil {
-		return Summary{}, nil // create_table has found the files that it needs, but none with a row
+	if s == nil {
+		return Summary{}, err // with no error, create_table has found the files that it needs, but none with a row
 	}
 	l.scanned.Store(&s.standing)
 	// Only the files that are to be loaded wait.
@@ -73,7 +71,7 @@ func (l *Loader) Scan(ctx context.Context, emit func([]*files.File) error) (Summ
 
 // requireFiles refuses a scan that has found too few files, or would replace a table without those of some pattern.
 func (l *Loader) requireFiles(matched int64, unmatched *files.Walker) error {
-	if l.traits.Reloads && !l.options.Keys.AllowEmpty && unmatched != nil && len(l.options.Patterns) > 0 {
+	if l.needsRows() && unmatched != nil && len(l.options.Patterns) > 0 {
 		return errEmpty("no file matches %s", unmatched)
 	}
 	return l.walker.Require(matched, l.options.Keys.MinFiles)

@@ -28,13 +28,19 @@ type conversion struct {
 	notes    notes
 }
 
-func (m *Mapper) newConversion(ctx context.Context, f *files.File, p *plan, header *record.Header, refused map[int64]*Error) (conversion, error) {
+// newConversion is for the records under the header that the reader read last.
+func (m *Mapper) newConversion(ctx context.Context, f *files.File, reader *record.Reader, refused map[int64]*Error) (*conversion, error) {
+	p, err := m.planFor(reader)
+	if err != nil {
+		return nil, err
+	}
 	scope, err := p.scopeFor(f)
 	if err != nil {
-		return conversion{}, &Error{Reason: err.Error()}
+		return nil, &Error{Reason: err.Error()}
 	}
+	header := reader.Header()
 	member := header.Place.Member // the header is the reader's, which goes on
-	c := conversion{
+	c := &conversion{
 		plan: p, scope: scope, refused: refused, isSparse: header.IsSparse, place: header.Place,
 		settled: sync.OnceValues(func() (*plan, error) { return m.learnHabits(ctx, f, member, p) }),
 	}

@@ -75,47 +75,37 @@ func GuessColumns(ctx context.Context, engine connect.Engine, k *spec.Load, vari
 	}
 	var firstFault error
 	for _, f := range samples {
-		switch rows, _, err := m.rehearse(ctx, f); {
+		switch in, err := m.Rehearse(ctx, f); {
 		case err != nil && needsAll:
 			return nil, nil, Blame(ctx, f, err)
 		case err != nil && firstFault == nil:
 			firstFault = Blame(ctx, f, err)
 		case err == nil && !needsAll:
 			return columns, nil, nil
-		case err == nil && rows > 0:
+		case err == nil && in.Rows > 0:
 			withRows = append(withRows, f)
 		}
 	}
 	return columns, withRows, firstFault
 }
 
-// rehearse converts a whole file and writes nothing.
-func (m *Mapper) rehearse(ctx context.Context, f *files.File) (rows int64, layout Layout, err error) {
-	err = m.eachSpan(ctx, f, func(span Span) {
-		rows += span.Rows()
-		layout.Add(span.Layout())
-	})
-	return rows, layout, err
-}
-
-// eachSpan stops at what would fail the file.
-func (m *Mapper) eachSpan(ctx context.Context, f *files.File, visit func(Span)) error {
+// Rehearse converts a whole file for its Rows, Layout and Outgrown, and writes nothing. It stops at what would fail the file.
+func (m *Mapper) Rehearse(ctx context.Context, f *files.File) (in Inspection, err error) {
 	p, err := m.StartPipeline(ctx, f, nil, Committed{})
 	if err != nil {
-		return err
+		return in, err
 	}
 	defer p.Stop()
-	for rejected := 0; ; {
+	for {
 		piece, err := p.Next()
 		if err != nil {
-			return err
+			return in, err
 		}
-		visit(piece.Span())
-		rejects := piece.Span().Rejects()
-		if err := cmp.Or(m.CheckRejects(int64(rejected), rejects), piece.Err); err != nil || piece.IsLast {
-			return err
+		fault := m.CheckRejects(in.Rejected, piece.Span().Rejects())
+		in.add(piece.Span())
+		if err := cmp.Or(fault, piece.Err); err != nil || piece.IsLast {
+			return in, err
 		}
-		rejected += len(rejects)
 	}
 }
 

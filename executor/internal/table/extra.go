@@ -82,11 +82,11 @@ func (m *Mapper) NewColumns(ctx context.Context, named []*files.File, earlier La
 	trial.Guessed = slices.Concat(m.Guessed, column.Names(ofGoodFiles()))
 	for i, f := range named {
 		if faults[i] == nil && len(extra[i]) > 0 {
-			var layout Layout
-			if _, layout, faults[i] = trial.rehearse(ctx, f); faults[i] != nil {
+			var in Inspection
+			if in, faults[i] = trial.Rehearse(ctx, f); faults[i] != nil {
 				continue
 			}
-			if fault := trial.CheckLayout(layout, earlier, expected); fault != nil {
+			if fault := trial.CheckLayout(in.Layout, earlier, expected); fault != nil {
 				faults[i] = fault
 			}
 		}

@@ -32,6 +32,15 @@ type Inspection struct {
 	Content []byte
 }
 
+func (in *Inspection) add(span Span) {
+	in.Rows += span.Rows()
+	in.Rejected += int64(len(span.Rejects()))
+	in.Layout.Add(span.Layout())
+	for name, length := range span.notes.outgrown {
+		in.Outgrown.note(name, length)
+	}
+}
+
 // A Reading says how the records under one header become rows.
 type Reading struct {
 	// How gives the format, and for text its encoding, delimiter and header.
@@ -74,15 +83,11 @@ func (m *Mapper) Inspect(ctx context.Context, f *files.File, committed Committed
 			fault = m.CheckRejects(rejectedBefore+in.Rejected, span.Rejects())
 		}
 		for _, reject := range span.Rejects() {
-			if in.Rejected++; len(in.Rejects) < keptRejects {
+			if len(in.Rejects) < keptRejects {
 				in.Rejects = append(in.Rejects, Blame(ctx, f, reject.Fault))
 			}
 		}
-		for name, length := range span.notes.outgrown {
-			in.Outgrown.note(name, length)
-		}
-		in.Rows += span.Rows()
-		if in.Layout.Add(span.Layout()); piece.Err != nil {
+		if in.add(span); piece.Err != nil {
 			if fault != nil {
 				in.Rejects = append(in.Rejects, Blame(ctx, f, piece.Err))
 			}

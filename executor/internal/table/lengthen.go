@@ -59,16 +59,6 @@ func (m *Mapper) grows(c column.Column) bool {
 	return c.IsRoomy() && !m.table.IsLooselyTyped && !m.table.IsView && (m.keys.CreateTable || names.Find(m.Guessed, c.Name) >= 0)
 }
 
-// Measure reads a whole file for the columns that it outgrows. It fails if the file would not load even then.
-func (m *Mapper) Measure(ctx context.Context, f *files.File) (outgrown Lengths, err error) {
-	err = m.eachSpan(ctx, f, func(span Span) {
-		for name, length := range span.notes.outgrown {
-			outgrown.note(name, length)
-		}
-	})
-	return outgrown, err
-}
-
 // MeasureFields reads a whole file for the lengths of its fields.
 func MeasureFields(ctx context.Context, f *files.File, reader *record.Reader) (Lengths, error) {
 	in, err := StartReading(ctx, f, reader)

@@ -173,15 +173,8 @@ func (m *Mapper) StartPipeline(ctx context.Context, f *files.File, refused map[i
 	return p, nil
 }
 
-func (p *Pipeline) takeHeader(ctx context.Context) error {
-	plan, err := p.mapper.planFor(p.reader)
-	if err != nil {
-		return err
-	}
-	rows, err := p.mapper.newConversion(ctx, p.file, plan, p.reader.Header(), p.refused)
-	if err == nil {
-		p.rows = &rows
-	}
+func (p *Pipeline) takeHeader(ctx context.Context) (err error) {
+	p.rows, err = p.mapper.newConversion(ctx, p.file, p.reader, p.refused)
 	return err
 }
 

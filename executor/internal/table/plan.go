@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/workpile/workpile/catalog/expr"
 	"github.com/workpile/workpile/executor/internal/column"
@@ -99,10 +100,8 @@ func nextRecord(reader *record.Reader) (*record.Record, *Error, error) {
 
 // fieldOf names the field that fills a column. It is empty if none does.
 func (p *plan) fieldOf(name string) string {
-	for i := range p.copied {
-		if p.copied[i].column.Name == name {
-			return p.fields[p.copied[i].field]
-		}
+	if i := slices.IndexFunc(p.copied, func(out output) bool { return out.column.Name == name }); i >= 0 {
+		return p.fields[p.copied[i].field]
 	}
 	return ""
 }

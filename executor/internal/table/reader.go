@@ -44,11 +44,7 @@ func (m *Mapper) ReadWhole(ctx context.Context, f *files.File, refused map[int64
 			into.cut(start)
 		}
 	}()
-	p, err := m.planFor(reader)
-	if err != nil {
-		return rows, nil, err
-	}
-	converting, err := m.newConversion(ctx, f, p, reader.Header(), refused)
+	converting, err := m.newConversion(ctx, f, reader, refused)
 	if err != nil {
 		return rows, nil, err
 	}
@@ -57,7 +53,7 @@ func (m *Mapper) ReadWhole(ctx context.Context, f *files.File, refused map[int64
 		switch {
 		case errors.Is(err, io.EOF):
 			content, err = in.Finish()
-			return Span{block: into, plan: p, place: converting.place, from: start, to: into.end(), notes: converting.notes}, content, err
+			return Span{block: into, plan: converting.plan, place: converting.place, from: start, to: into.end(), notes: converting.notes}, content, err
 		case err != nil:
 		case rec.NewHeader != nil || m.keys.CommitRows > 0 && records == m.keys.CommitRows || into.isFullSince(start):
 			err = ErrNotSmall
