@@ -13,8 +13,10 @@ import (
 	"github.com/workpile/workpile/tests/testdb"
 )
 
-// TestKilledEverySecond loads one pile with a worker that lives from half a second to one and a half, whatever it is doing.
-// On T-SQL it lives three times as long, since Babelfish can take two seconds to compile what a new worker calls before its first commit.
+// Babelfish can take two seconds to compile what a new worker calls before its first commit.
+var lives = map[testdb.Engine]time.Duration{testdb.SQLite: time.Second, testdb.SQLServer: 3 * time.Second}
+
+// TestKilledEverySecond loads one pile with a worker that is killed after half its life to one and a half, whatever it is doing.
 func TestKilledEverySecond(t *testing.T) {
 	if !*full {
 		t.Skip("needs a quiet machine: run it with -full")
@@ -34,7 +36,7 @@ func TestKilledEverySecond(t *testing.T) {
 		// A resumption lasts from the kill of the execution's owner until a later worker has claimed it.
 		var resumptions []time.Duration
 		var orphaned time.Time
-		kills, life := 0, time.Duration(paces[engine].slowness)*time.Second
+		kills, life := 0, lives[engine]
 		for !w.hasEnded(id) {
 			if time.Since(began) > 5*patience {
 				w.violate(nothingStuck, "after %d kills: %s", kills, w.describeOne(id))

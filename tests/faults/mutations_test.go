@@ -47,8 +47,7 @@ var mutations = []mutation{{
 	name: "whole refresh", faults: "refresh broken", shows: []invariant{wholeRefresh},
 	edits: []edit{{"executor/load/publish.go", "if l.options.Keys.AllowEmpty {", "if true {"}},
 }, {
-	// Where an upsert loses a file, an earlier file's rows stand in its place.
-	name: "shared transaction", faults: "killed as it commits|killed between|bulk copy cut", shows: []invariant{noRowLost, laterWins},
+	name: "shared transaction", faults: "killed as it commits|killed between|bulk copy cut", shows: []invariant{noRowLost},
 	edits: []edit{{"executor/load/batch.go", "return b.loader.db.InTx(ctx, func(tx database.Tx) error {", `
 		if err := b.loader.db.InTx(ctx, writeEntries); err != nil {
 			return err
@@ -99,13 +98,14 @@ func TestMutations(t *testing.T) {
 			eachEngine(t, func(t *testing.T, engine testdb.Engine) {
 				s := newStorm(newWorld(t, engine, mutant, stormLease(engine)), m.faults)
 				s.atOnce = 1 // or the harm that one does is excused by the next
-				for s.total() < most && len(s.violations()) == 0 {
+				for range most / perRound {
+					s.forgetViolations() // other harm would end the round
 					s.round(perRound, forever)
-				}
-				for _, v := range s.violations() {
-					if slices.Contains(m.shows, v.invariant) {
-						t.Logf("seed %d: reported after %d faults: %s: %s", *seed, s.total(), v.invariant, v.detail)
-						return
+					for _, v := range s.violations() {
+						if slices.Contains(m.shows, v.invariant) {
+							t.Logf("seed %d: reported after %d faults: %s: %s", *seed, s.total(), v.invariant, v.detail)
+							return
+						}
 					}
 				}
 				t.Errorf("seed %d: %d faults did not show %q", *seed, s.total(), m.shows)

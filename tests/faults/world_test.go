@@ -140,6 +140,12 @@ func (w *world) must(err error) bool {
 	return err == nil
 }
 
+func (w *world) forgetViolations() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.broken = nil
+}
+
 func (w *world) violations() []violation {
 	w.mu.Lock()
 	defer w.mu.Unlock()
