@@ -10,6 +10,7 @@ import (
 
 	"github.com/workpile/workpile/executor/database"
 	"github.com/workpile/workpile/executor/files"
+	"github.com/workpile/workpile/executor/internal/crash"
 	"github.com/workpile/workpile/executor/internal/table"
 	"github.com/workpile/workpile/executor/ledger"
 )
@@ -88,7 +89,8 @@ func (b *batchLoad) gather(ctx context.Context, jobs []*job, ready chan<- *group
 			break
 		}
 		if !j.alone {
-			if err := b.readWhole(ctx, j, &g.block); errors.Is(err, table.ErrNotSmall) || files.Vanished(err) {
+			err := crash.Guarded(func() error { return b.readWhole(ctx, j, &g.block) })()
+			if errors.Is(err, table.ErrNotSmall) || files.Vanished(err) {
 				j.alone = true // if a rival has archived it, the ledger will now say so
 			} else if err != nil {
 				j.fail(ctx, err)

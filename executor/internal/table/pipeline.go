@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -13,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/workpile/workpile/executor/files"
+	"github.com/workpile/workpile/executor/internal/crash"
 	"github.com/workpile/workpile/executor/internal/record"
 )
 
@@ -91,12 +93,12 @@ func (p *Piece) hold(rec *record.Record, bad *Error) {
 }
 
 func (p *Piece) convert(rows *conversion) {
-	for i := range p.records {
-		if err := rows.add(&p.block, &p.records[i], p.bad[i]); err != nil {
-			p.Err = err
-			break
+	p.Err = cmp.Or(crash.Guarded(func() (err error) {
+		for i := 0; err == nil && i < len(p.records); i++ {
+			err = rows.add(&p.block, &p.records[i], p.bad[i])
 		}
-	}
+		return err
+	})(), p.Err)
 	p.notes, rows.notes = rows.notes, notes{}
 	p.converted <- struct{}{}
 }
@@ -217,7 +219,7 @@ func (p *Pipeline) read(ctx context.Context, unconverted chan<- *Piece) {
 	defer close(p.ordered)
 	for uncommitted, more := 0, true; more; {
 		next := pieces.Get().(*Piece)
-		p.fill(ctx, next, &uncommitted)
+		next.Err = crash.Guarded(func() error { return p.fill(ctx, next, &uncommitted) })()
 		next.Offset, more = p.in.Offset(), !next.IsLast && next.Err == nil
 		huge := len(next.text) > 4*pieceBytes
 		select {
@@ -237,31 +239,32 @@ func (p *Pipeline) read(ctx context.Context, unconverted chan<- *Piece) {
 	}
 }
 
-func (p *Pipeline) fill(ctx context.Context, next *Piece, uncommitted *int) {
+func (p *Pipeline) fill(ctx context.Context, next *Piece, uncommitted *int) error {
 	for next.rows = p.rows; len(next.fields)+len(next.bad) < pieceFields && len(next.text) < pieceBytes; {
 		rec, bad, err := p.waiting.record, p.waiting.bad, error(nil)
 		if p.waiting.record = nil; rec == nil {
 			if rec, bad, err = nextRecord(p.reader); err == nil && rec.NewHeader != nil {
-				p.waiting.record, p.waiting.bad, next.Err = rec, bad, p.takeHeader(ctx)
-				return
+				p.waiting.record, p.waiting.bad = rec, bad
+				return p.takeHeader(ctx)
 			}
 		}
 		if err != nil {
-			if next.Err = err; errors.Is(err, io.EOF) {
-				next.Content, next.Err = p.in.Finish()
+			if errors.Is(err, io.EOF) {
+				next.Content, err = p.in.Finish()
 				next.IsLast = true
 			}
-			return
+			return err
 		}
 		if next.hold(rec, bad); p.commitRows == 0 {
 			continue
 		}
 		p.hashRecord(rec)
 		if *uncommitted++; *uncommitted == p.commitRows {
-			*uncommitted, next.Content, next.Err = 0, p.prefix.Sum(nil), p.file.Verify(ctx)
-			return
+			*uncommitted, next.Content = 0, p.prefix.Sum(nil)
+			return p.file.Verify(ctx)
 		}
 	}
+	return nil
 }
 
 // Next returns the next piece, converted. It is valid until the next call.

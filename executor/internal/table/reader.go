@@ -40,7 +40,7 @@ func (m *Mapper) ReadWhole(ctx context.Context, f *files.File, refused map[int64
 	defer in.Close()
 	start := into.end()
 	defer func() {
-		if err != nil {
+		if err != nil || content == nil { // as after a panic
 			into.cut(start)
 		}
 	}()
