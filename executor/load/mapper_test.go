@@ -85,6 +85,15 @@ func TestKeys(t *testing.T) {
 			table: "id int, tax int, total int, raw int", content: "id,raw\n1,5\n",
 			keys: []string{"derive.total=id * 100", "derive.raw=0", "derive.tax=total / 10 + (DT_I4)raw"}, rows: "1,15,100,0",
 		},
+		"derive from a loose name": {
+			table: "unit_price int, total int", content: "Unit Price\n25\n", keys: []string{"derive.total=[Unit Price] + [Unit Price]"}, rows: "25,50",
+		},
+		"derive from a loose key": {
+			table: "unit_price int, total int", file: "a.json", content: `[{"Unit Price": 25}]`, keys: []string{"derive.total=[Unit Price] * 2"}, rows: "25,50",
+		},
+		"derive from one of two spellings": {
+			table: "unit_price int, label varchar(9)", content: "Unit Price,unit_price\nx,7\n", keys: []string{"derive.label=[Unit Price]"}, rows: "7,x",
+		},
 		"derive fails": {table: "id int, half int", content: "id\n1\n0\n", keys: []string{"derive.half=2 / id"}, fault: "line 3, column half"},
 		"create_table": {
 			content: "No,name\n1,x\n2,\n", selects: "id + 1, name, twice, file_id - file_id", rows: "2,x,2,0; 3,NULL,4,0",

@@ -37,6 +37,14 @@ func (t Type) ValueType() expr.Type {
 	}
 }
 
+// OperandType is the type in `derive` of a field that fills such a column.
+func (t Type) OperandType() expr.Type {
+	if t.Kind == GUID {
+		return expr.String
+	}
+	return t.ValueType()
+}
+
 // Declared is the type as a file's format knows it.
 func (t Type) Declared() record.ValueType {
 	const moneyScale = 4

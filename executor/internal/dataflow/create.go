@@ -62,7 +62,7 @@ func (f *flowRun) lackingColumns(rows Rows) (lacking []newColumn, err error) {
 		targets[i], lacking = c.Column, append(lacking, c)
 	}
 	for i := 0; lacking != nil && i < len(targets); i++ {
-		rows.fields[rows.Columns[i]].feed(targets[i])
+		rows.fields[rows.Columns[i]].feed(targets[i], true)
 	}
 	return lacking, nil
 }

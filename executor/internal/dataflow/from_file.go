@@ -221,6 +221,14 @@ func (s *fileSource) divert(route diverter, rec *record.Record, column string, c
 	return route([]expr.Value{expr.NewString(string(rec.Raw))}, column, fmt.Errorf("%s: %w", s.file.Path, cause))
 }
 
+// position names the line of the last row given, if that is known, and else its number. s may be nil.
+func (s *fileSource) position(number int) string {
+	if s == nil || s.line == 0 {
+		return fmt.Sprint("row ", number)
+	}
+	return fmt.Sprintf("%s: line %d", s.file.Path, s.line)
+}
+
 // locate gives a value that does not fit its file and line, unless the file was read to its end first. s may be nil.
 func (s *fileSource) locate(cause error) error {
 	if fault, ok := errors.AsType[*column.Error](cause); ok && s != nil && s.line > 0 {

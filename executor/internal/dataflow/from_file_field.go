@@ -25,7 +25,7 @@ type fileField struct {
 	ownType record.ValueType
 	// feeds are the columns that the field's text will fill, by which the file's habits are learned.
 	feeds []*column.Converter
-	// filling is set if the field fills a column that is not text.
+	// filling is set if the field fills a column, and `fields` gives it no type.
 	filling *filling
 	// mustBeThere says that NULL in place of an absent key would overwrite a value.
 	mustBeThere bool
@@ -66,7 +66,7 @@ func (f *fileField) declare(field spec.Field, keepNulls bool) (err error) {
 }
 
 // feed says that the field will fill a column as it was read. It is called before any row flows, and f may be nil.
-func (f *fileField) feed(c column.Column) {
+func (f *fileField) feed(c column.Column, isInTable bool) {
 	if f == nil {
 		return
 	}
@@ -80,15 +80,15 @@ func (f *fileField) feed(c column.Column) {
 	if f.feeds = append(f.feeds, converter); f.converter == nil && c.Type.IsText() && c.Nullable {
 		f.converter = converter
 	}
-	if t := c.Type.ValueType(); !f.hasType && t != expr.String && t != expr.GUID {
-		f.filling = &filling{converter: converter, valueType: t}
+	if isInTable && !f.hasType {
+		f.filling = &filling{converter: converter, valueType: c.Type.OperandType()}
 	}
 }
 
 // operand gives a value the type of the column that it fills. It is NULL if it does not fit, and the writer will then refuse its row.
 func (f *fileField) operand(value expr.Value) expr.Value {
 	to := f.filling
-	if to == nil {
+	if to == nil || to.valueType == value.Type() && to.valueType == expr.String {
 		return value
 	}
 	err := to.converter.Set(&to.cell, value)
@@ -108,7 +108,7 @@ func (f *fileField) operand(value expr.Value) expr.Value {
 // keepAsText feeds the fields to a destination that has no types.
 func (o origin) keepAsText() {
 	for name, field := range o.fields {
-		field.feed(column.Column{Name: name, Type: anyText, Nullable: true})
+		field.feed(column.Column{Name: name, Type: anyText, Nullable: true}, false)
 	}
 }
 

@@ -42,7 +42,7 @@ func (f *flowRun) derive(rows Rows, step *spec.Step, divert diverter) (_ Rows, e
 		}
 		number++
 		if !derive.Run(out, func(name string, cause error) (goOn bool) {
-			goOn, err = divert(row, name, fmt.Errorf("row %d: %w", number, cause))
+			goOn, err = divert(row, name, fmt.Errorf("%s: %w", rows.file.position(number), cause))
 			return goOn
 		}) {
 			return nil, err

@@ -91,7 +91,7 @@ func (f *flowRun) newWriter(rows Rows, divert diverter) (*table.ValueWriter, err
 		return nil, err
 	}
 	for i, c := range writer.Columns {
-		rows.fields[rows.Columns[i]].feed(c)
+		rows.fields[rows.Columns[i]].feed(c, true)
 	}
 	writer.Writer.Upsert = upsert
 	writer.UseDefaults, writer.Sift = !to.KeepNulls, to.Errors != spec.RouteFail

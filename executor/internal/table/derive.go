@@ -91,18 +91,21 @@ type operand struct {
 }
 
 // compile binds the names in derive to this plan's fields, and marks those that it takes.
-// A name means a field, or else a variable, or else an earlier entry.
+// A name means a field, or else a variable, or else an earlier entry, or else a field that is spelled loosely.
 func (p *plan) compile(entries []spec.Assignment, variables map[string]expr.Value, taken []bool) *Error {
 	var earlier []string
+	bind := func(field int) (expr.Binding, bool) {
+		taken[field] = true
+		index := p.operandFor(field)
+		return expr.Binding{Type: p.operands[index].valueType, Index: len(fileVariables) + len(entries) + index}, true
+	}
 	scope := func(ref expr.Ref) (expr.Binding, bool) {
 		if isMarker(ref) {
 			p.operands = append(p.operands, operand{field: -1, marker: ref.Name})
 			return expr.Binding{Index: len(fileVariables) + len(entries) + len(p.operands) - 1}, true
 		}
 		if field := names.Find(p.fields, ref.Name); field >= 0 && ref.Form != expr.Variable {
-			taken[field] = true
-			index := p.operandFor(field)
-			return expr.Binding{Type: p.operands[index].valueType, Index: len(fileVariables) + len(entries) + index}, true
+			return bind(field)
 		}
 		switch index := fileVariable(ref); {
 		case index == 0:
@@ -115,6 +118,9 @@ func (p *plan) compile(entries []spec.Assignment, variables map[string]expr.Valu
 		}
 		if i := names.Find(earlier, ref.Name); i >= 0 && ref.Form != expr.Variable {
 			return expr.Binding{Type: p.derive[i].Compiled.Type(), Index: p.derive[i].Target}, true
+		}
+		if field := names.Guess(p.fields, ref.Name); field >= 0 && ref.Form != expr.Variable {
+			return bind(field)
 		}
 		return expr.Binding{}, false
 	}
@@ -135,10 +141,7 @@ func (p *plan) operandFor(field int) int {
 	o := operand{field: field, valueType: expr.String}
 	if i := slices.IndexFunc(p.copied, func(out output) bool { return out.field == field }); i >= 0 {
 		o.isCopied = true
-		o.cell, o.valueType = p.copied[i].cell, p.copied[i].column.Type.ValueType()
-	}
-	if o.valueType == expr.GUID {
-		o.valueType = expr.String
+		o.cell, o.valueType = p.copied[i].cell, p.copied[i].column.Type.OperandType()
 	}
 	p.operands = append(p.operands, o)
 	return len(p.operands) - 1

@@ -245,9 +245,9 @@ func (m *Mapper) fieldNames() (fields, defaulted []string) {
 		}
 	}
 	for _, name := range m.used {
-		if !headerless && names.Find(fields, name) < 0 {
-			fields = append(fields, name)
-			if _, variable := m.variables[name]; variable {
+		// Another spelling of a column's field would keep that field from it. But only the file tells a field from a variable.
+		if _, variable := m.variables[name]; !headerless && names.Find(fields, name) < 0 && (variable || names.Guess(fields, name) < 0) {
+			if fields = append(fields, name); variable {
 				defaulted = append(defaulted, name)
 			}
 		}
@@ -366,6 +366,11 @@ func (m *Mapper) fieldFor(position int, fields []string) (int, *Error) {
 	switch {
 	case !mapped:
 		field := names.Find(fields, name)
+		if field < 0 { // the reader keeps the spelling of a field that is named as a variable in derive
+			field = slices.IndexFunc(fields, func(field string) bool {
+				return names.Find(m.used, field) >= 0 && names.Guess(m.table.ColumnNames(), field) == position
+			})
+		}
 		if field >= 0 && fields[field] != name && slices.ContainsFunc(m.table.Columns, func(c column.Column) bool { return c.Name == fields[field] }) {
 			return -1, nil // it belongs to a column that differs only in case
 		}

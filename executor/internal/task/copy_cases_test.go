@@ -109,6 +109,7 @@ func TestCopyReadsAFileAsALoadDoes(t *testing.T) {
 		"typed_operands":    {columns: ordered, file: "order_id,day\n1,03/04/2031\n2,19/04/2031\n", flow: "derive: {note: 'order_id + order_id + MONTH(day)'}", want: "1,6,2031-04-03|2,8,2031-04-19"},
 		"renamed_operand":   {columns: ordered, file: "n\n4\n", flow: "steps: [{sort: {by: [n]}}], derive: {m: n * n}, columns: {order_id: n, note: m}", want: "4,16,NULL"},
 		"unfit_operand":     {columns: ordered, file: "order_id\nfour\n", flow: "derive: {note: order_id * 2}", fault: `line 2: column order_id, value "four"`},
+		"failed_derive":     {columns: ordered, file: "order_id\n1\n0\n", flow: "derive: {note: 1 / order_id}", fault: "in.csv: line 3: derive note"},
 		"text_in_a_step":    {columns: ordered, file: "order_id\n1\n", flow: "steps: [{derive: {note: order_id + order_id}}]", want: "1,11,NULL"},
 		"loose_after_steps": {columns: ordered, file: "Order ID,x\n1,y\n", flow: "steps: [{where: 'x == \"y\"'}], columns: {order_id: order_id}", want: "1,NULL,NULL"},
 		"no_header":         {columns: ordered, file: "1|x|2031-03-09\n", from: "header: false", want: "1,x,2031-03-09"},
@@ -140,4 +141,24 @@ func TestCopyDerivesAlikeBeforeAndAfterItMakesItsTable(t *testing.T) {
 		}
 		w.expect("SELECT total FROM sums", "3|3")
 	}})
+}
+
+func TestCopyDerivesAsALoadDoes(t *testing.T) {
+	const keys = "derive: {total: '[Unit Price] + qty', label: zip + zip}"
+	tests := map[string]func(warehouse){}
+	for name, content := range map[string]string{
+		"loose.csv":  "Unit Price,qty,zip\n25,2,10\n",
+		"strict.csv": "unit_price,qty,zip\n25,2,10\n",
+		"typed.json": `[{"Unit Price": 25, "qty": 2, "zip": 10}]`,
+	} {
+		tests[name] = func(w warehouse) {
+			w.Chdir(w.TempDir())
+			w.writeFile(name, content)
+			table := strings.Replace(name, ".", "_", 1)
+			w.exec("CREATE TABLE " + table + " (unit_price int, qty int, zip varchar(9), total int, label varchar(9))")
+			w.harness("tasks: {a: {copy: {from: {file: " + name + "}, to: {connection: db, table: " + table + "}, " + keys + "}}}").succeeds()
+			w.expect("SELECT * FROM "+table, "25,2,10,27,1010")
+		}
+	}
+	onEachEngine(t, tests)
 }
