@@ -64,7 +64,7 @@ const selectEntries = `SELECT e.path_hash, e.revision, e.file_id, e.file_path, e
 
 // seek visits the entries that pass a test for any of some probes. In the test, #0 is a probe's first number.
 func (t *Target) seek(ctx context.Context, from Querier, hints, test string, probes [][]int64, visit func(*Entry)) error {
-	return t.probe(ctx, from, selectEntries, "workpile_ledger", hints, "target_id = @p1 AND "+test, probes, eachEntry(t.view.filter(visit)))
+	return t.probe(ctx, from, selectEntries, "workpile_ledger", hints, test, probes, eachEntry(t.view.filter(visit)))
 }
 
 // probe is seek for any table, which it calls e. The probes travel as one value, so that the statement is parsed and
@@ -121,7 +121,7 @@ func (t *Target) Histories(ctx context.Context, from Querier, named []*files.Fil
 
 func (t *Target) lookUp(ctx context.Context, from Querier, hashes []int64) (map[int64]History, error) {
 	histories := make(map[int64]History)
-	err := t.seek(ctx, from, "", "path_hash = #0", distinct(slices.Collect(slices.Chunk(hashes, 1))), func(e *Entry) {
+	err := t.seek(ctx, from, "", "target_id = @p1 AND path_hash = #0", distinct(slices.Collect(slices.Chunk(hashes, 1))), func(e *Entry) {
 		histories[e.PathHash] = append(histories[e.PathHash], e)
 	})
 	for _, h := range histories {

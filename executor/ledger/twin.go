@@ -17,7 +17,7 @@ type Twins map[int64]History
 // After Fence it sees every one that has committed, and no other can commit. It passes over those that are
 // being written, since their transactions may be waiting for the fence.
 func (t *Target) Twins(ctx context.Context, from Querier, entries []*Entry, needsTime bool) (Twins, error) {
-	test, probes := contentProbes(entries, needsTime)
+	test, probes := t.contentProbes(entries, needsTime)
 	twins := Twins{}
 	err := t.seek(ctx, from, passWriters, test+" AND replaced = 0 AND rows_loaded + rows_rejected > 0", probes,
 		func(e *Entry) { twins[e.Key] = append(twins[e.Key], e) })
@@ -27,22 +27,24 @@ func (t *Target) Twins(ctx context.Context, from Querier, entries []*Entry, need
 
 // TwinsOfInserted is Twins for entries that the transaction has inserted. If the index of contents holds only those, it reads none.
 func (t *Target) TwinsOfInserted(ctx context.Context, tx Querier, entries []*Entry, needsTime bool) (Twins, error) {
-	test, probes := contentProbes(entries, needsTime)
+	test, probes := t.contentProbes(entries, needsTime)
 	var counts []int
-	err := t.probe(ctx, tx, "SELECT COUNT(*) ", "workpile_ledger", passWriters, "target_id = @p1 AND "+test, probes, database.All(&counts))
+	err := t.probe(ctx, tx, "SELECT COUNT(*) ", "workpile_ledger", passWriters, test, probes, database.All(&counts))
 	if err != nil || slices.Equal(counts, []int{len(probes)}) {
 		return nil, err
 	}
 	return t.Twins(ctx, tx, entries, needsTime)
 }
 
-func contentProbes(entries []*Entry, needsTime bool) (test string, probes [][]int64) {
-	test, width := "size_bytes = #0 AND content_key = #1", 2
+func (t *Target) contentProbes(entries []*Entry, needsTime bool) (test string, probes [][]int64) {
+	// Statistics take a new target for empty, and would have all its entries read for each probe. So the target is hidden
+	// from them: by the + 0, or in the probe where the index must lead past it to the time.
+	test, width := "size_bytes = #0 AND content_key = #1 AND target_id + 0 = @p1", 2
 	if needsTime {
-		test, width = test+" AND modified_ns = #2", 3
+		test, width = "size_bytes = #0 AND content_key = #1 AND target_id = #2 AND modified_ns = #3", 4
 	}
 	for _, e := range entries {
-		probes = append(probes, []int64{e.Stamp.Size, e.Key, e.Stamp.ModifiedNS}[:width])
+		probes = append(probes, []int64{e.Stamp.Size, e.Key, t.id, e.Stamp.ModifiedNS}[:width])
 	}
 	return test, distinct(probes)
 }
