@@ -93,7 +93,9 @@ func (w *inserter) add(ctx context.Context, row []column.Cell) error {
 	var value column.Stored
 	for i := range row {
 		row[i].Store(&value, &w.scratch)
-		bound := boundValue{class: value.Class, integer: value.Integer, float: value.Real}
+		w.pending = append(w.pending, boundValue{})
+		bound := &w.pending[len(w.pending)-1] // filled in place, which is faster than copying it there
+		bound.class, bound.integer, bound.float = value.Class, value.Integer, value.Real
 		if value.Class == column.StoredBlob && len(value.Bytes) > record.LargeValue && w.mayFillLater(ctx, i) {
 			bound.class, bound.bytes = storedZeros, len(value.Bytes)
 			w.large = append(w.large, largeBlob{i, value.Bytes})
@@ -104,7 +106,6 @@ func (w *inserter) add(ctx context.Context, row []column.Cell) error {
 			bound.start, bound.bytes = len(w.buffer), len(value.Bytes)
 			w.buffer = append(w.buffer, value.Bytes...)
 		}
-		w.pending = append(w.pending, bound)
 	}
 	if len(w.large) > 0 {
 		return w.flushLarge(ctx)

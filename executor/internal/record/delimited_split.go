@@ -68,10 +68,10 @@ func (d *delimited) splitSimple(end int) bool {
 	for base := 0; base < len(line); base += 64 {
 		for found := matches(line[base:], pattern); found != 0; found &= found - 1 {
 			stop := base + bits.TrailingZeros64(found)
-			fields, start = append(fields, Field{Text: line[start:stop]}), stop+1
+			fields, start = appendField(fields, line[start:stop], false), stop+1
 		}
 	}
-	d.record.Fields = append(fields, Field{Text: line[start:]})
+	d.record.Fields = appendField(fields, line[start:], false)
 	return true
 }
 
@@ -93,10 +93,10 @@ func (d *delimited) scanAny() error {
 		}
 		if opening == end || data[opening] != d.quote || d.quote == noQuote {
 			stop := d.fieldEnd(at, end)
-			record.Fields, at = append(record.Fields, Field{Text: data[at:stop]}), stop
+			record.Fields, at = appendField(record.Fields, data[at:stop], false), stop
 		} else {
 			text, closing := d.unquote(opening + 1)
-			record.Fields = append(record.Fields, Field{Text: text, Quoted: true})
+			record.Fields = appendField(record.Fields, text, true)
 			if closing == len(data) && d.eof {
 				return &Error{Line: d.line + lines, Column: d.nameAt(cell), Reason: "quote never closed" + d.quoteAdvice()}
 			}
@@ -162,4 +162,12 @@ func (d *delimited) unquote(from int) (text []byte, closing int) {
 		d.scratch = append(d.scratch, d.data[from:closing]...)
 		return d.scratch[copied:], closing
 	}
+}
+
+// appendField fills the field in place. A literal of five members is built aside and copied, which slows reading by a fifth.
+func appendField(fields []Field, text []byte, quoted bool) []Field {
+	fields = append(fields, Field{})
+	last := &fields[len(fields)-1]
+	last.Text, last.Quoted = text, quoted
+	return fields
 }
