@@ -131,7 +131,7 @@ func (s *fileSource) rows(ctx context.Context, in *files.Input) func() ([]expr.V
 			if rec != nil && rec.NewHeader != nil && !aligner.follow(rec.NewHeader.Names) {
 				return nil, fmt.Errorf("%s has parts with different fields, which a load can take and a copy cannot%s: set members", s.file.Path, rec.NewHeader.Place.At(0, ""))
 			}
-			isWhole := false
+			var isWhole bool
 			if bad, ok := errors.AsType[*record.Error](err); ok && bad.Rejectable {
 				_, err = s.divert(s.unreadable, rec, bad.Column, err)
 			} else if err == io.EOF { //nolint:errorlint // A wrapped EOF is a failure.
