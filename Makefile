@@ -14,8 +14,9 @@ test: ## Run the tests; set WORKPILE_TEST_SQLSERVER to run the T-SQL too
 	@[ -n "$$WORKPILE_TEST_WINE" ] || [ "$$OS" = Windows_NT ] || echo "WARNING: EVERY WINDOWS TEST WAS SKIPPED, because WORKPILE_TEST_WINE is not set; see .ci/wine."
 	@for store in SFTP S3 AZBLOB; do printenv WORKPILE_TEST_$$store >/dev/null || echo "WARNING: EVERY $$store TEST WAS SKIPPED, because WORKPILE_TEST_$$store is not set; see .ci/stores."; done
 
-race: ## Run the tests of the worker, its pipelines and the catalog under the race detector
-	go test -race ./executor/... ./catalog ./tests/conformance ./tests/piles
+# The detector makes sync.Pool drop what it is given, so allocations cannot be counted.
+race: ## Run the tests of the worker, its pipelines and the catalog under the race detector; ONLY=PACKAGES picks some
+	go test -race -timeout 30m -skip TestRowsAllocateNothing $(or $(ONLY),./executor/... ./catalog ./tests/conformance ./tests/piles)
 
 lint: ## Run golangci-lint and go vet
 	golangci-lint run
